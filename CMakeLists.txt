@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.25)
+project(afterglow VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A persistent status store for Apache Spark applications")
+
+option(AFTERGLOW_TESTS "Build the tests" ON)
+option(AFTERGLOW_WERROR "Treat compiler warnings as errors" OFF)
+set(AFTERGLOW_SANITIZE "" CACHE STRING "A value for -fsanitize, such as thread or address,undefined")
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/modules.cmake)
+
+afterglow_module(store/model fmt::fmt)
+afterglow_module(store/kv store_model leveldb::leveldb)
+afterglow_module(store/schema store_kv CapnProto::capnp Boost::headers)
+afterglow_schema(store_schema store/schema/records.capnp)
+afterglow_module(store/status store_schema)
+
+afterglow_module(bus/log store_model PkgConfig::Codecs LibArchive::LibArchive)
+afterglow_module(bus/events store_model)
+afterglow_module(bus/decode bus_events simdjson::simdjson utf8cpp)
+afterglow_module(bus/dispatch bus_events spdlog::spdlog Threads::Threads)
+afterglow_module(bus/replay bus_log bus_decode bus_dispatch)
+
+afterglow_module(listeners/live store_status PkgConfig::Re2)
+afterglow_module(listeners/app listeners_live bus_dispatch)
+afterglow_module(listeners/sql listeners_live bus_dispatch)
+
+afterglow_module(tools/history listeners_app listeners_sql bus_replay)
+afterglow_module(tools/api tools_history Boost::url)
+afterglow_module(tools/cli tools_api Boost::program_options)
+
+add_executable(afterglow tools/cli/main.cc)
+target_link_libraries(afterglow PRIVATE tools_cli)
+
+if(AFTERGLOW_TESTS)
+  enable_testing()
+  include(cmake/tests.cmake)
+endif()

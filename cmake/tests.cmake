@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED CONFIG)
+find_package(rapidcheck REQUIRED CONFIG)
+
+add_library(test_support INTERFACE)
+target_link_libraries(test_support INTERFACE GTest::gmock_main rapidcheck simdjson::simdjson)
+target_compile_definitions(test_support INTERFACE AFTERGLOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           AFTERGLOW_BINARY="${PROJECT_BINARY_DIR}/afterglow")
+# Optimising tests costs more time than it saves.
+target_compile_options(test_support INTERFACE -O0)
+
+# tests/store/kv becomes the program store_kv_test, and so on for each module.
+get_property(modules GLOBAL PROPERTY AFTERGLOW_MODULES)
+foreach(folder IN LISTS modules)
+  string(REPLACE "/" "_" module ${folder})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS tests/${folder}/*.cc)
+  if(sources)
+    add_executable(${module}_test ${sources})
+    target_link_libraries(${module}_test PRIVATE ${module} test_support)
+    add_test(NAME ${module} COMMAND ${module}_test)
+    set_tests_properties(${module} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 600)
+  endif()
+endforeach()
