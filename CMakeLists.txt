@@ -17,9 +17,8 @@ afterglow_schema(store_schema store/schema/records.capnp)
 afterglow_module(store/status store_schema)
 
 afterglow_module(bus/log store_model PkgConfig::Codecs LibArchive::LibArchive)
-afterglow_module(bus/events store_model)
-afterglow_module(bus/decode bus_events simdjson::simdjson utf8cpp)
-afterglow_module(bus/dispatch bus_events spdlog::spdlog Threads::Threads)
+afterglow_module(bus/decode store_model simdjson::simdjson utf8cpp)
+afterglow_module(bus/dispatch store_model spdlog::spdlog Threads::Threads)
 afterglow_module(bus/replay bus_log bus_decode bus_dispatch)
 
 afterglow_module(listeners/live store_status PkgConfig::Re2)

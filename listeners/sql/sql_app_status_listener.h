@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "bus/dispatch/spark_listener.h"
+#include "listeners/live/anomaly_log.h"
+#include "listeners/live/publisher.h"
+#include "listeners/live/redactor.h"
+
+namespace afterglow {
+
+// Keeps SQL executions, their plans and their metrics. `publisher` and `anomalies` must outlive it.
+class SQLAppStatusListener final : public SparkListener {
+ public:
+  SQLAppStatusListener(Publisher& publisher, AnomalyLog& anomalies, const Redactor& redactor);
+  ~SQLAppStatusListener() override;
+
+  void OnEvent(const Event& event) override;
+
+ private:
+  class ExecutionTracker;
+  std::unique_ptr<ExecutionTracker> executions_;
+};
+
+}  // namespace afterglow

@@ -1,0 +1,89 @@
+#pragma once
+
+// An ordered key-value database. It knows nothing of Spark.
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace leveldb {
+class WriteBatch;
+}
+
+namespace afterglow {
+
+// Reading or writing failed. The message names the path and the cause.
+class StoreError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Stored bytes are missing or are not what was written.
+class StoreDamaged : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
+namespace kv {
+
+// Changes that are applied together or not at all.
+class Batch {
+ public:
+  Batch();
+  ~Batch();
+
+  void Put(std::string_view key, std::string_view value);
+  void Delete(std::string_view key);
+  void Clear();
+  bool empty() const;
+  std::size_t bytes() const;
+
+  leveldb::WriteBatch& native() { return *batch_; }
+
+ private:
+  std::unique_ptr<leveldb::WriteBatch> batch_;
+};
+
+enum class Order : std::uint8_t { kAscending, kDescending };
+
+// The database at one moment. It keeps the database open. Any thread may use it.
+class Snapshot {
+ public:
+  // Gets bytes that live until it returns, and returns false to stop the scan.
+  using Visitor = std::function<bool(std::string_view key, std::string_view value)>;
+
+  virtual ~Snapshot() = default;
+  virtual std::optional<std::string> Get(std::string_view key) const = 0;
+  virtual void Scan(std::string_view prefix, Order order, const Visitor& visit) const = 0;
+};
+
+struct Options {
+  bool sync = false;  // Whether each write waits for the disk.
+};
+
+// Any thread may use it. Every call throws StoreError on failure.
+class Database {
+ public:
+  // Creates the database if need be. Only one process may have it open this way.
+  static std::shared_ptr<Database> OpenForWriting(const std::filesystem::path& path,
+                                                  const Options& options = {});
+  // Sees the database as it is now. Takes no lock and changes no file, so it works beside a
+  // writer, beside other readers and on read-only media.
+  static std::shared_ptr<Database> OpenForReading(const std::filesystem::path& path);
+  static std::shared_ptr<Database> InMemory();
+
+  virtual ~Database() = default;
+  virtual void Write(Batch& batch) = 0;
+  virtual std::shared_ptr<const Snapshot> TakeSnapshot() = 0;
+  // Moves all that was written into compressed tables and waits for the disk.
+  virtual void Seal() = 0;
+};
+
+}  // namespace kv
+}  // namespace afterglow

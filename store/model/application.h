@@ -1,0 +1,82 @@
+#pragma once
+
+// What is known of one application attempt as a whole.
+
+#include "store/model/basics.h"
+#include "store/model/enums.h"
+
+namespace afterglow {
+
+// The log that an attempt was read from, as it was then.
+struct LogSource {
+  std::string location;
+  std::string fingerprint;  // Changes whenever the log does.
+  std::int64_t size = 0;
+  Millis modified_time = 0;
+  bool in_progress = false;  // By its name or marker, whatever events it holds.
+  bool operator==(const LogSource&) const = default;
+};
+
+// One row of the listing. Both the catalogue and the attempt's own database hold it.
+struct AttemptSummary {
+  std::string app_id;
+  std::optional<std::string> attempt_id;
+  std::string name;
+  std::string user;
+  std::string spark_version;
+  Millis start_time = 0;
+  std::optional<Millis> end_time;  // Absent unless the attempt completed and all of it was read.
+  Millis last_updated = 0;         // The log's time if completed, else the time of reading it.
+  Millis last_event_time = 0;
+  std::optional<std::int64_t> exit_code;
+  LogSource source;
+  bool operator==(const AttemptSummary&) const = default;
+};
+
+// Anomalies of one kind and subject, such as the unknown events of one type.
+struct AnomalyCount {
+  AnomalyKind kind = AnomalyKind::kSkippedLine;
+  std::string subject;
+  std::int64_t count = 0;
+  std::vector<std::string> examples;  // The first few, each saying where it was.
+  bool operator==(const AnomalyCount&) const = default;
+};
+
+struct Anomalies {
+  std::vector<AnomalyCount> counts;
+  bool operator==(const Anomalies&) const = default;
+};
+
+// Stored with each section sorted by key, and with secrets redacted.
+struct Environment {
+  Properties jvm;
+  Properties spark;
+  Properties hadoop;
+  Properties system;
+  Properties metrics;
+  Properties classpath;
+  bool operator==(const Environment&) const = default;
+};
+
+struct ExecutorResourceRequest {
+  std::string name;
+  std::int64_t amount = 0;
+  std::string discovery_script;
+  std::string vendor;
+  bool operator==(const ExecutorResourceRequest&) const = default;
+};
+
+struct TaskResourceRequest {
+  std::string name;
+  double amount = 0;
+  bool operator==(const TaskResourceRequest&) const = default;
+};
+
+struct ResourceProfile {
+  std::int32_t id = 0;
+  std::vector<ExecutorResourceRequest> executor_resources;
+  std::vector<TaskResourceRequest> task_resources;
+  bool operator==(const ResourceProfile&) const = default;
+};
+
+}  // namespace afterglow

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "store/model/basics.h"
+
+namespace afterglow {
+
+// The time of day, injected so that tests can set it. Any thread may call it.
+class Clock {
+ public:
+  virtual ~Clock() = default;
+  virtual Millis Now() const = 0;
+};
+
+const Clock& SystemClock();
+
+}  // namespace afterglow
