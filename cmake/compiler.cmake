@@ -11,6 +11,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # GCC 12 reports false overlaps inside std::string (its bug 105329).
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# In a unity build GCC takes every source for a header, where file-local types would be a mistake.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 if(AFTERGLOW_WERROR)
   add_compile_options(-Werror)
 endif()

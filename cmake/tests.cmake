@@ -20,3 +20,7 @@ foreach(folder IN LISTS modules)
     set_tests_properties(${module} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 600)
   endif()
 endforeach()
+add_dependencies(tools_cli_test afterglow)
+
+add_test(NAME include_order COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
+                                    -P ${PROJECT_SOURCE_DIR}/tests/include_order.cmake)

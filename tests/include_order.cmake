@@ -1,0 +1,18 @@
+# Fails if a file includes a header of a layer above its own.
+# Usage: cmake -DROOT=FOLDER -P include_order.cmake
+cmake_minimum_required(VERSION 3.25)
+set(above store bus listeners tools tests)
+while(NOT above STREQUAL "tests")
+  list(POP_FRONT above layer)
+  list(JOIN above "|" forbidden)
+  file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/${layer}/*.h ${ROOT}/${layer}/*.cc)
+  if(NOT files)
+    message(SEND_ERROR "${ROOT}/${layer} holds no source")
+  endif()
+  foreach(file IN LISTS files)
+    file(STRINGS ${ROOT}/${file} lines REGEX "^ *# *include *[\"<](${forbidden}|\\.\\.)/")
+    foreach(line IN LISTS lines)
+      message(SEND_ERROR "${file} reaches above ${layer}: ${line}")
+    endforeach()
+  endforeach()
+endwhile()
