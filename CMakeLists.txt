@@ -26,8 +26,10 @@ afterglow_module(listeners/app listeners_live bus_dispatch)
 afterglow_module(listeners/sql listeners_live bus_dispatch)
 
 afterglow_module(tools/history listeners_app listeners_sql bus_replay)
-afterglow_module(tools/api tools_history Boost::url)
+afterglow_module(tools/api tools_history Boost::url utf8cpp)
 afterglow_module(tools/cli tools_api Boost::program_options PkgConfig::Utf8proc)
+
+target_compile_definitions(tools_cli PRIVATE AFTERGLOW_VERSION="${PROJECT_VERSION}")
 
 add_executable(afterglow tools/cli/main.cc)
 target_link_libraries(afterglow PRIVATE tools_cli)

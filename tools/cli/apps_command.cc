@@ -1,0 +1,92 @@
+#include <tuple>
+
+#include "store/model/format.h"
+#include "tools/cli/common_columns.h"
+#include "tools/cli/filters.h"
+#include "tools/cli/store_options.h"
+
+namespace afterglow {
+namespace {
+
+constexpr auto kAppStatuses = std::to_array<std::string_view>({"COMPLETED", "RUNNING"});
+
+std::size_t AppStatusOf(const AttemptSummary& attempt) { return attempt.end_time ? 0 : 1; }
+
+Columns<AttemptSummary> AppColumns() {
+  using enum CellType;
+  using Row = AttemptSummary;
+  return {
+      {"id", kText, &Row::app_id},
+      {"attempt", kText, &Row::attempt_id},
+      {"status", kText, [](const Row& app) { return kAppStatuses.at(AppStatusOf(app)); }},
+      {"started", kInstant, &Row::start_time},
+      {"ended", kInstant, &Row::end_time, Shown::kOnRequest},
+      {"duration", kMillis, [](const Row& app) { return Elapsed(app.start_time, app.end_time); }},
+      {"user", kText, &Row::user},
+      {"spark", kText, &Row::spark_version},
+      {"exit_code", kId, &Row::exit_code, Shown::kOnRequest},
+      {"log_size", kBytes, [](const Row& app) { return app.source.size; }, Shown::kOnRequest},
+      {"log", kText, [](const Row& app) { return app.source.location; }, Shown::kOnRequest},
+      {"name", kText, &Row::name},
+  };
+}
+
+std::optional<Millis> DateOption(const Arguments& arguments, const std::string& option) {
+  const std::optional<std::string> text = arguments.Text(option);
+  if (!text) return std::nullopt;
+  if (const std::optional<Millis> date = ParseDate(*text)) return date;
+  throw UsageError("--" + option + " takes 2025-03-01 or 2025-03-01T12:00:00.000Z, not '" + *text +
+                   "'");
+}
+
+Attempts NewestAttemptsFirst(const Arguments& arguments) {
+  Attempts all;
+  const auto history = arguments.operands().empty() ? OpenHistory(arguments)
+                                                    : ReadLogs(arguments, arguments.operands());
+  history->ForEachApplication(
+      [&](const Attempts& attempts) { all.insert(all.end(), attempts.begin(), attempts.end()); });
+  std::ranges::stable_sort(all, [](const AttemptSummary& a, const AttemptSummary& b) {
+    return std::tie(b.start_time, a.app_id) < std::tie(a.start_time, b.app_id);
+  });
+  return all;
+}
+
+ExitStatus RunApps(const Arguments& arguments) {
+  Table table(AppColumns(), arguments);
+  const auto statuses = ChosenPositions(arguments, "status", kAppStatuses);
+  const auto name = arguments.Text("name");
+  const auto user = arguments.Text("user");
+  const auto since = DateOption(arguments, "since");
+  const auto before = DateOption(arguments, "before");
+  for (const AttemptSummary& app : NewestAttemptsFirst(arguments)) {
+    const bool in_time =
+        (!since || app.start_time >= *since) && (!before || app.start_time < *before);
+    if (in_time && Passes(AppStatusOf(app), statuses) && Mentions(app.name, name) &&
+        (!user || app.user == *user)) {
+      table.Add(app);
+    }
+  }
+  return table.Print();
+}
+
+}  // namespace
+
+Command AppsCommand() {
+  return TableCommand(
+      AppColumns(),
+      {.name = "apps",
+       .summary = "List application attempts, newest first",
+       .operands = "[LOG]...",
+       .max_operands = Command::kAnyNumber,
+       .options = {{"status", "NAME,...", "Only these of: " + ChoiceList(kAppStatuses)},
+                   {"name", "TEXT", "Only those whose name holds this text"},
+                   {"user", "USER", "Only this user's"},
+                   {"since", "DATE", "Only those started at or after this date (UTC)"},
+                   {"before", "DATE", "Only those started before this date (UTC)"}},
+       .notes = "Lists the store or, if any are named, those logs.",
+       .examples = {"--name nightly --since 2025-03-01", "--sort -duration --limit 10",
+                    "/var/log/spark-events --format csv"},
+       .run = RunApps});
+}
+
+}  // namespace afterglow

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+
+#include "tools/cli/command.h"
+
+namespace afterglow {
+
+// The words that follow a command's name. Every call throws UsageError if they do not fit.
+class Arguments {
+ public:
+  // Every command also takes --help, which excuses missing operands.
+  Arguments(const Command& command, std::span<const std::string> words);
+
+  const std::vector<std::string>& operands() const { return operands_; }
+
+  bool Has(std::string_view option) const;
+  // Of an option that is given twice, the last counts.
+  std::optional<std::string> Text(std::string_view option) const;
+  // The items of every use of the option, split at commas.
+  std::vector<std::string> List(std::string_view option) const;
+  std::optional<std::int64_t> Number(
+      std::string_view option, std::int64_t min = 0,
+      std::int64_t max = std::numeric_limits<std::int64_t>::max()) const;
+  // A positive number of bytes, which may end in K, M or G (or KiB, MB and so on: all binary).
+  std::optional<std::int64_t> Size(std::string_view option) const;
+
+ private:
+  std::vector<std::string> operands_;
+  std::map<std::string, std::vector<std::string>, std::less<>> values_;
+};
+
+// What `afterglow COMMAND --help` prints.
+std::string HelpOf(const Command& command);
+
+}  // namespace afterglow

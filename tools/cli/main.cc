@@ -1,0 +1,13 @@
+#include <csignal>
+#include <string>
+#include <vector>
+
+#include "tools/cli/program.h"
+
+int main(int argc, char** argv) {
+  // A closed pipe and a file-size limit then fail the write, which is handled like any error.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  return static_cast<int>(afterglow::RunProgram(words));
+}

@@ -1,0 +1,85 @@
+#include "tools/cli/program.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tools/cli/arguments.h"
+#include "tools/cli/terminal.h"
+
+namespace afterglow {
+namespace {
+
+// In the order of the help.
+constexpr Command (*kCommands[])() = {
+    IngestCommand, AppsCommand, JobsCommand,      StagesCommand, TasksCommand,  ExecutorsCommand,
+    SqlCommand,    EnvCommand,  AnomaliesCommand, QueryCommand,  VerifyCommand, RemoveCommand,
+};
+
+std::string ProgramHelp() {
+  std::string help =
+      "Usage: afterglow COMMAND [OPTION]... [OPERAND]...\n\n"
+      "Keeps the history of Apache Spark applications, and answers questions about it.\n\n"
+      "Commands:\n";
+  for (const auto describe : kCommands) {
+    const Command command = describe();
+    help += fmt::format("  {:<11}{}\n", command.name, command.summary);
+  }
+  return help + R"(
+Examples:
+  afterglow ingest /var/log/spark-events
+  afterglow apps
+  afterglow stages app-20250301120000-0007 --sort -duration --limit 10
+  afterglow jobs ./eventlog.zstd --status failed
+  afterglow query 'applications/app-20250301120000-0007/sql/2'
+
+'afterglow COMMAND --help' describes a command; 'afterglow --version' prints the version.
+Exit status: 0 done, 1 failed, 2 bad usage or request, 3 not found.
+)";
+}
+
+Command CommandNamed(std::string_view name) {
+  for (const auto describe : kCommands) {
+    if (Command command = describe(); command.name == name) return command;
+  }
+  throw UsageError(fmt::format("'{}' is not a command; see 'afterglow --help'", name));
+}
+
+ExitStatus RunCommand(std::span<const std::string> words) {
+  if (words.empty()) throw UsageError("name a command; see 'afterglow --help'");
+  const std::string& first = words.front();
+  if (first == "--version") {
+    Print("afterglow " AFTERGLOW_VERSION "\n");
+    return ExitStatus::kDone;
+  }
+  if (first == "--help" || first == "-h" || first == "help") {
+    Print(words.size() > 1 ? HelpOf(CommandNamed(words[1])) : ProgramHelp());
+    return ExitStatus::kDone;
+  }
+  const Command command = CommandNamed(first);
+  const Arguments arguments(command, words.subspan(1));
+  if (!arguments.Has("help")) return command.run(arguments);
+  Print(HelpOf(command));
+  return ExitStatus::kDone;
+}
+
+}  // namespace
+
+ExitStatus RunProgram(std::span<const std::string> words) {
+  ExitStatus status = ExitStatus::kDone;
+  try {
+    status = RunCommand(words);
+    FlushOutput();
+    return status;
+  } catch (const OutputClosed&) {
+    return status;
+  } catch (const CommandError& error) {
+    Warn(error.what());
+    return error.status();
+  } catch (const std::exception& error) {
+    Warn(error.what());
+    return ExitStatus::kFailed;
+  }
+}
+
+}  // namespace afterglow

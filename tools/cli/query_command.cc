@@ -1,0 +1,55 @@
+#include <unistd.h>
+
+#include "tools/api/api.h"
+#include "tools/cli/store_options.h"
+#include "tools/cli/terminal.h"
+
+namespace afterglow {
+namespace {
+
+std::string TargetOf(std::string_view route) {
+  if (route.starts_with('/')) route.remove_prefix(1);
+  return std::string(route.starts_with("api/") ? "/" : kSparkApiRoot).append(route);
+}
+
+ExitStatus ExitStatusOf(int http_status) {
+  if (http_status == kHttpBadRequest) return ExitStatus::kBadUsage;
+  return http_status == kHttpNotFound ? ExitStatus::kNotFound : ExitStatus::kFailed;
+}
+
+ExitStatus RunQuery(const Arguments& arguments) {
+  const std::vector<std::string>& operands = arguments.operands();
+  const auto history = operands.size() == 1 ? OpenHistory(arguments)
+                                            : ReadLogs(arguments, std::span(operands).subspan(1));
+  const bool on_terminal = TerminalWidth(STDOUT_FILENO).has_value();
+  const JsonStyle style =
+      on_terminal || arguments.Has("pretty") ? JsonStyle::kPretty : JsonStyle::kCompact;
+  const Api api(*history, SystemClock());
+  const Response response = api.Get(TargetOf(operands.front()), style);
+  if (response.status != kHttpOk) {
+    std::string message = response.Text();
+    if (message.ends_with('\n')) message.pop_back();
+    throw CommandError(ExitStatusOf(response.status), message);
+  }
+  response.body(JsonPrinter());
+  Print("\n");
+  return ExitStatus::kDone;
+}
+
+}  // namespace
+
+Command QueryCommand() {
+  return {.name = "query",
+          .summary = "Print what Spark's REST API answers for a route",
+          .operands = "ROUTE [LOG]...",
+          .min_operands = 1,
+          .max_operands = Command::kAnyNumber,
+          .options = {{"pretty", "", "Indent the JSON, as on a terminal"}, StoreOption()},
+          .notes = "ROUTE may leave out /api/v1/. Asks the store or, if any are named, those logs.",
+          .examples = {"applications", "'applications/app-1/jobs?status=failed'",
+                       "applications/app-1/stages/7/0/taskSummary ./eventlog.zstd",
+                       "api/afterglow/v1/applications/app-1/anomalies"},
+          .run = RunQuery};
+}
+
+}  // namespace afterglow

@@ -1,0 +1,145 @@
+#include "tools/cli/terminal.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+namespace afterglow {
+namespace {
+
+constexpr std::int32_t kStrayByte = -1;
+
+struct Character {
+  std::int32_t code;
+  std::string_view bytes;
+};
+
+Character TakeCharacter(std::string_view& text) {
+  std::int32_t code = static_cast<unsigned char>(text.front());
+  utf8proc_ssize_t size = 1;
+  if (code >= 0x80) {
+    size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                            static_cast<utf8proc_ssize_t>(text.size()), &code);
+  }
+  const Character taken =
+      size > 0 ? Character{code, text.substr(0, size)} : Character{kStrayByte, text.substr(0, 1)};
+  text.remove_prefix(taken.bytes.size());
+  return taken;
+}
+
+bool SteersTerminal(std::int32_t code) {
+  const bool control = code < 0x20 || (code >= 0x7f && code <= 0x9f);
+  const bool direction_mark = code == 0x061c || code == 0x200e || code == 0x200f;
+  const bool separator_or_override = code >= 0x2028 && code <= 0x202e;
+  const bool isolate = code >= 0x2066 && code <= 0x2069;
+  return control || direction_mark || separator_or_override || isolate;
+}
+
+std::string SpeltOut(const Character& character) {
+  switch (character.code) {
+    case '\n':
+      return "\\n";
+    case '\r':
+      return "\\r";
+    case '\t':
+      return "\\t";
+    case kStrayByte:
+      return fmt::format("\\x{:02x}", static_cast<unsigned char>(character.bytes.front()));
+    default:
+      return fmt::format("\\u{:04x}", character.code);
+  }
+}
+
+std::size_t CellsOf(const Character& character) {
+  return character.code < 0x80 ? 1 : utf8proc_charwidth(character.code);
+}
+
+[[noreturn]] void ThrowOutputError() {
+  if (errno == EPIPE) throw OutputClosed();
+  throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+}
+
+}  // namespace
+
+std::string Printable(std::string_view text) {
+  std::string shown;
+  shown.reserve(text.size());
+  while (!text.empty()) {
+    const Character character = TakeCharacter(text);
+    if (SteersTerminal(character.code)) {
+      shown += SpeltOut(character);
+    } else {
+      shown += character.bytes;
+    }
+  }
+  return shown;
+}
+
+std::size_t DisplayWidth(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) width += CellsOf(TakeCharacter(text));
+  return width;
+}
+
+std::string Abbreviated(std::string_view text, std::size_t width) {
+  if (DisplayWidth(text) <= width) return std::string(text);
+  std::string kept;
+  for (std::size_t used = 1;;) {
+    const Character character = TakeCharacter(text);
+    used += CellsOf(character);
+    if (used > width) return kept + "…";
+    kept += character.bytes;
+  }
+}
+
+std::optional<std::size_t> TerminalWidth(int descriptor) {
+  constexpr std::size_t kWidthIfUnknown = 80;
+  winsize size = {};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
+  return size.ws_col > 0 ? size.ws_col : kWidthIfUnknown;
+}
+
+void Print(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size()) ThrowOutputError();
+}
+
+void FlushOutput() {
+  if (std::fflush(stdout) != 0) ThrowOutputError();
+}
+
+void PrintNews(std::string_view line) {
+  try {
+    Print(Printable(line) + "\n");
+    FlushOutput();
+  } catch (const OutputClosed&) {
+    return;
+  }
+}
+
+void JsonPrinter::operator()(std::string_view piece) {
+  const auto plain = [](char byte) { return static_cast<unsigned char>(byte) < 0x7f; };
+  while (!piece.empty()) {
+    const std::size_t others = std::ranges::find_if(piece, plain) - piece.begin();
+    pending_ += piece.substr(0, others);
+    piece.remove_prefix(others);
+    if (piece.empty()) return;
+    Print(Printable(std::exchange(pending_, {})));
+    const std::size_t plains = std::ranges::find_if_not(piece, plain) - piece.begin();
+    Print(piece.substr(0, plains));
+    piece.remove_prefix(plains);
+  }
+}
+
+void Warn(std::string_view message) {
+  std::fputs(("afterglow: " + Printable(message) + "\n").c_str(), stderr);
+}
+
+}  // namespace afterglow
