@@ -33,7 +33,8 @@ std::vector<std::size_t> ChosenPositions(const Arguments& arguments, std::string
 
 bool Mentions(std::string_view text, const std::optional<std::string>& part) {
   if (!part || part->empty()) return true;
-  return !std::ranges::search(text, *part, {}, LowerAscii, LowerAscii).empty();
+  const auto same = [](char a, char b) { return LowerAscii(a) == LowerAscii(b); };
+  return std::search(text.begin(), text.end(), part->begin(), part->end(), same) != text.end();
 }
 
 }  // namespace afterglow

@@ -18,7 +18,7 @@ std::optional<std::filesystem::path> FolderInVariable(const char* name) {
   return value;
 }
 
-bool PathExists(const std::filesystem::path& path) {
+bool IsOnDisk(const std::filesystem::path& path) {
   std::error_code ignored;
   return std::filesystem::exists(path, ignored);
 }
@@ -31,7 +31,7 @@ std::optional<OpenAttempt> OpenNewest(HistoryProvider& history, const Attempts& 
 }
 
 std::optional<OpenAttempt> OpenStoredApp(const Arguments& arguments, const std::string& name) {
-  if (!PathExists(StorePath(arguments))) return std::nullopt;
+  if (!IsOnDisk(StorePath(arguments))) return std::nullopt;
   const auto history = OpenHistory(arguments);
   return OpenNewest(*history, AttemptsNamed(*history, name));
 }
@@ -103,7 +103,7 @@ CommandError NoSuchApp(const Arguments& arguments, std::string_view name) {
 }
 
 OpenAttempt OpenApp(const Arguments& arguments, const std::string& app) {
-  const bool is_path = app == "-" || app.starts_with("file:") || PathExists(app);
+  const bool is_path = app == "-" || app.starts_with("file:") || IsOnDisk(app);
   std::optional<OpenAttempt> attempt;
   if (!is_path || arguments.Has("store")) attempt = OpenStoredApp(arguments, app);
   if (is_path && !attempt) attempt = OpenLoggedApp(arguments, app);
