@@ -1,0 +1,114 @@
+#include "store/schema/codec.h"
+
+#include <capnp/message.h>
+#include <capnp/serialize-packed.h>
+#include <kj/io.h>
+
+#include "store/schema/field_io.h"
+#include "store/schema/packed_block.h"
+#include "store/schema/records.capnp.h"
+#include "store/schema/task_block.h"
+
+namespace afterglow {
+
+// Names, as `Type`, the struct of records.capnp that holds a record.
+template <class Record>
+struct DiskStruct;
+
+namespace {
+
+template <class Record>
+const FieldMap& RootMap() {
+  static const FieldMap map =
+      MapType<Record>(capnp::Schema::from<typename DiskStruct<Record>::Type>(), "at the root");
+  return map;
+}
+
+std::string PackMessage(capnp::MessageBuilder& message) {
+  // Room for bytes that do not pack at all, so that a large value is not copied as it grows.
+  const std::size_t unpacked = capnp::computeSerializedSizeInWords(message) * sizeof(capnp::word);
+  kj::VectorOutputStream out(unpacked + unpacked / 8 + 32);
+  capnp::writePackedMessage(out, message);
+  const auto bytes = out.getArray().asChars();
+  return {bytes.begin(), bytes.size()};
+}
+
+void UnpackMessage(std::string_view bytes,
+                   const std::function<void(capnp::AnyPointer::Reader)>& read_root) {
+  const auto packed = kj::arrayPtr(bytes.data(), bytes.size()).asBytes();
+  kj::ArrayInputStream in(packed);
+  try {
+    // We follow each pointer once, so the size of the message is limit enough. Cap'n Proto also
+    // holds the sizes that the message claims to this limit before it allocates for them.
+    capnp::ReaderOptions options;
+    options.traversalLimitInWords = capnp::computeUnpackedSizeInWords(packed);
+    std::array<capnp::word, 1024> scratch;
+    capnp::PackedMessageReader message(in, options, kj::arrayPtr(scratch.data(), scratch.size()));
+    const auto root = message.getRoot<capnp::AnyPointer>();
+    if (root.isNull()) throw StoreDamaged("a record is empty");
+    read_root(root);
+  } catch (const kj::Exception& error) {
+    throw StoreDamaged(std::string("a record cannot be decoded: ") + error.getDescription().cStr());
+  }
+  if (in.tryGetReadBuffer().size() > 0) throw StoreDamaged("stray bytes follow a record");
+}
+
+void CheckTaskBlock(std::string_view bytes) {
+  const TaskBlock block(bytes);
+  for (std::size_t row = 0; row < block.size(); ++row) block.Row(row);
+}
+
+}  // namespace
+
+template <class Record>
+std::string Encode(const Record& record) {
+  capnp::MallocMessageBuilder message;
+  WritePointer(message.getRoot<capnp::AnyPointer>(), RootMap<Record>(), record);
+  return PackMessage(message);
+}
+
+template <class Record>
+Record Decode(std::string_view bytes) {
+  Record record;
+  UnpackMessage(bytes, [&](auto root) { ReadPointer(root, RootMap<Record>(), record); });
+  return record;
+}
+
+#define AFTERGLOW_DEFINE_CODEC(Record)        \
+  template <>                                 \
+  struct DiskStruct<Record> {                 \
+    using Type = disk::Record;                \
+  };                                          \
+  template std::string Encode(const Record&); \
+  template Record Decode<Record>(std::string_view);
+
+AFTERGLOW_DEFINE_CODEC(AttemptSummary)
+AFTERGLOW_DEFINE_CODEC(Anomalies)
+AFTERGLOW_DEFINE_CODEC(Environment)
+AFTERGLOW_DEFINE_CODEC(ResourceProfile)
+AFTERGLOW_DEFINE_CODEC(JobData)
+AFTERGLOW_DEFINE_CODEC(StageData)
+AFTERGLOW_DEFINE_CODEC(StageExecutorSummary)
+AFTERGLOW_DEFINE_CODEC(StageGraph)
+AFTERGLOW_DEFINE_CODEC(PoolData)
+AFTERGLOW_DEFINE_CODEC(ExecutorData)
+AFTERGLOW_DEFINE_CODEC(ProcessData)
+AFTERGLOW_DEFINE_CODEC(RddData)
+AFTERGLOW_DEFINE_CODEC(SqlExecution)
+AFTERGLOW_DEFINE_CODEC(SqlPlan)
+AFTERGLOW_DEFINE_CODEC(SqlMetrics)
+AFTERGLOW_DEFINE_CODEC(PackedBlock)
+#undef AFTERGLOW_DEFINE_CODEC
+
+void CheckRecord(std::string_view key, std::string_view value) {
+  if (key.starts_with(kTag<TaskBlock>)) return CheckTaskBlock(value);
+  bool known = false;
+  boost::mp11::mp_for_each<StoredRecords>([&]<class Record>(const Record&) {
+    if (!key.starts_with(kTag<Record>)) return;
+    known = true;
+    if (KeyOf(Decode<Record>(value)) != key) throw StoreDamaged("a record is under the wrong key");
+  });
+  if (!known) throw StoreDamaged("a key belongs to no kind of record");
+}
+
+}  // namespace afterglow
