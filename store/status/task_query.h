@@ -1,0 +1,34 @@
+#pragma once
+
+// Filters, sorts and pages the tasks of one stage attempt.
+
+#include <functional>
+#include <limits>
+#include <vector>
+
+#include "store/status/status_reader.h"
+#include "store/status/task_values.h"
+
+namespace afterglow {
+
+struct TaskQuery {
+  StageKey stage;
+  std::vector<TaskStatus> statuses;  // Empty means all.
+  // Ties go by task id, and descending order reverses them too. See TaskRanks.
+  TaskValue sort_by;
+  bool descending = false;
+  std::size_t offset = 0;
+  std::size_t length = std::numeric_limits<std::size_t>::max();
+  Millis now = 0;  // See TimesOf().
+};
+
+// Calls `visit` with each task of the page, in order. An unknown stage has no tasks.
+// Memory follows offset + length, at some 24 bytes a task, and only the page's rows are decoded.
+// Throws StoreError on failure.
+void ForEachTask(const StatusReader& reader, const TaskQuery& query,
+                 const std::function<void(const TaskData&)>& visit);
+
+// The same page, all at once.
+std::vector<TaskData> FindTasks(const StatusReader& reader, const TaskQuery& query);
+
+}  // namespace afterglow

@@ -1,0 +1,35 @@
+#include "tools/api/api.h"
+
+#include "tools/api/routes.h"
+#include "tools/api/target.h"
+
+namespace afterglow {
+
+Api::Api(HistoryProvider& history, const Clock& clock) : history_(history), clock_(clock) {
+  AddApplicationRoutes(routes_);
+  AddEntityRoutes(routes_);
+  AddStageRoutes(routes_);
+  AddTaskTableRoute(routes_);
+}
+
+Response Api::Get(std::string_view target, JsonStyle style) const {
+  try {
+    const Target parsed = ParseTarget(target);
+    std::optional<RouteTable::Match> match = routes_.Find(parsed.segments);
+    if (!match) {
+      return TextResponse(kHttpNotFound,
+                          "no such route: " + std::string(target.substr(0, target.find('?'))));
+    }
+    Properties& values = match->parameters;
+    for (const Property& parameter : parsed.query) {
+      if (!parameter.key.starts_with('{')) values.push_back(parameter);  // Those are the path's.
+    }
+    return (*match->route)({Parameters(std::move(values)), history_, clock_.Now(), style});
+  } catch (const ApiError& error) {
+    return TextResponse(error.status(), error.what());
+  } catch (const std::exception& error) {
+    return TextResponse(kHttpInternalError, error.what());
+  }
+}
+
+}  // namespace afterglow

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string_view>
+
+#include "store/model/clock.h"
+#include "tools/api/response.h"
+#include "tools/api/route_table.h"
+#include "tools/history/history_provider.h"
+
+namespace afterglow {
+
+inline constexpr std::string_view kSparkApiRoot = "/api/v1/";
+inline constexpr std::string_view kOwnApiRoot = "/api/afterglow/v1/";
+
+// Spark's REST API and our additions to it, without sockets. `history` and `clock` must outlive it.
+class Api {
+ public:
+  Api(HistoryProvider& history, const Clock& clock);
+
+  // Answers a path and query string, such as "/api/v1/applications/app-1/jobs?status=failed".
+  // Spaces and brackets may be left unescaped. A failure is an answer too: one of the store is a
+  // 500. Any thread may call it.
+  Response Get(std::string_view target, JsonStyle style = JsonStyle::kCompact) const;
+
+  // For adding routes, before the first Get().
+  RouteTable& routes() { return routes_; }
+
+ private:
+  HistoryProvider& history_;
+  const Clock& clock_;
+  RouteTable routes_;
+};
+
+}  // namespace afterglow

@@ -1,0 +1,111 @@
+// The routes that the listing answers, with no attempt opened.
+
+#include <limits>
+#include <memory>
+#include <tuple>
+
+#include "store/status/first_n.h"
+#include "tools/api/api.h"
+#include "tools/api/entity_json.h"
+#include "tools/api/routes.h"
+
+namespace afterglow {
+
+enum class AppStatus : std::uint8_t { kCompleted, kRunning };
+template <>
+inline constexpr auto kEnumNames<AppStatus> = std::to_array<std::string_view>({"COMPLETED",
+                                                                               "RUNNING"});
+
+namespace {
+
+// The release whose answers we give. Clients choose their features by it.
+constexpr std::string_view kSparkVersion = "4.1.2";
+
+class ListingFilter {
+ public:
+  explicit ListingFilter(const Request& request)
+      : statuses_(request.parameters.Enums<AppStatus>("status")),
+        min_start_(request.parameters.Date("minDate", kEarliest)),
+        max_start_(request.parameters.Date("maxDate", kLatest)),
+        min_end_(request.parameters.Date("minEndDate", kEarliest)),
+        max_end_(request.parameters.Date("maxEndDate", kLatest)),
+        now_(request.now) {}
+
+  bool Admits(const Attempts& attempts) const {
+    const bool running = !attempts.front().end_time;
+    if (!Passes(running ? AppStatus::kRunning : AppStatus::kCompleted, statuses_)) return false;
+    return std::ranges::any_of(attempts, [&](const AttemptSummary& attempt) {
+      if (attempt.start_time < min_start_ || attempt.start_time > max_start_) return false;
+      const Millis end = attempt.end_time.value_or(-1);
+      return running ? max_end_ > now_ : end >= min_end_ && end <= max_end_;
+    });
+  }
+
+ private:
+  static constexpr std::string_view kEarliest = "2010-01-01";
+  static constexpr std::string_view kLatest = "3000-01-01";
+
+  std::vector<AppStatus> statuses_;
+  Millis min_start_;
+  Millis max_start_;
+  Millis min_end_;
+  Millis max_end_;
+  Millis now_;
+};
+
+struct EndedLater {
+  bool operator()(const Attempts& a, const Attempts& b) const {
+    return std::tie(a[0].end_time, a[0].app_id) > std::tie(b[0].end_time, b[0].app_id);
+  }
+};
+
+Response GetApplications(const Request& request) {
+  const ListingFilter filter(request);
+  const int limit = request.parameters.Int("limit", std::numeric_limits<std::int32_t>::max());
+  FirstN<Attempts, EndedLater> first(std::max(limit, 0), {});
+  request.history.ForEachApplication([&](const Attempts& attempts) {
+    if (filter.Admits(attempts)) first.Add(attempts);
+  });
+  // Shared, so that copying the response does not copy the listing.
+  const auto listing = std::make_shared<const std::vector<Attempts>>(first.Take());
+  return request.Json([listing](JsonWriter& json) {
+    json.Array(*listing, [&](const Attempts& attempts) { WriteApplication(json, attempts); });
+  });
+}
+
+Response GetApplication(const Request& request) {
+  const std::string id(request.parameters.Text("{app}"));
+  const auto attempts = request.history.FindApplication(id);
+  if (!attempts) throw ApiError(kHttpNotFound, "unknown app: " + id);
+  return request.Json([all = *attempts](JsonWriter& json) { WriteApplication(json, all); });
+}
+
+Response GetAttempt(const Request& request) {
+  const std::string id(request.parameters.Text("{app}"));
+  const std::string attempt_id(request.parameters.Text("{attempt}"));
+  for (const AttemptSummary& attempt : request.history.FindApplication(id).value_or(Attempts())) {
+    if (attempt.attempt_id != attempt_id) continue;
+    return request.Json([attempt](JsonWriter& json) { WriteAttempt(json, attempt); });
+  }
+  throw ApiError(kHttpNotFound, "unknown app " + id + ", attempt " + attempt_id);
+}
+
+Response GetVersion(const Request& request) {
+  return request.Json([](JsonWriter& json) {
+    json.BeginObject();
+    json.Field("spark", kSparkVersion);
+    json.EndObject();
+  });
+}
+
+}  // namespace
+
+void AddApplicationRoutes(RouteTable& routes) {
+  const std::string root(kSparkApiRoot);
+  routes.Add(root + "version", GetVersion);
+  routes.Add(root + "applications", GetApplications);
+  routes.Add(root + "applications/{app}", GetApplication);
+  routes.Add(root + "applications/{app}/{attempt}", GetAttempt);
+}
+
+}  // namespace afterglow

@@ -1,0 +1,142 @@
+#include "tools/api/json_writer.h"
+
+#include <utf8.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "store/model/format.h"
+
+namespace afterglow {
+namespace {
+
+constexpr std::size_t kJsonBufferBytes = 32 << 10;
+
+// The bytes that stand for themselves in any string.
+constexpr std::array<bool, 256> kPlainBytes = [] {
+  std::array<bool, 256> plain = {};
+  for (int byte = ' '; byte < 0x7F; ++byte) plain[byte] = byte != '"' && byte != '\\';
+  return plain;
+}();
+
+std::size_t PlainPrefixLength(std::string_view text) {
+  const auto is_plain = [](unsigned char byte) { return kPlainBytes[byte]; };
+  return std::find_if_not(text.begin(), text.end(), is_plain) - text.begin();
+}
+
+std::string JsonEscape(unsigned char code) {
+  constexpr std::string_view kShort = "\"\\\n\r\t";
+  if (const std::size_t i = kShort.find(static_cast<char>(code)); i != std::string_view::npos) {
+    return {'\\', "\"\\nrt"[i]};
+  }
+  constexpr std::string_view kHex = "0123456789abcdef";
+  return {'\\', 'u', '0', '0', kHex[code / 16], kHex[code % 16]};
+}
+
+}  // namespace
+
+JsonWriter::JsonWriter(Sink sink, JsonStyle style)
+    : sink_(std::move(sink)), style_(style), buffer_(kJsonBufferBytes, '\0') {}
+
+inline void JsonWriter::Append(std::string_view bytes) {
+  if (bytes.size() > kJsonBufferBytes - used_) {
+    Flush();
+    if (bytes.size() > kJsonBufferBytes) return sink_(bytes);
+  }
+  std::copy(bytes.begin(), bytes.end(), buffer_.data() + used_);
+  used_ += bytes.size();
+}
+
+JsonWriter& JsonWriter::Key(std::string_view name) {
+  Value(name);
+  Append(":");
+  if (style_ == JsonStyle::kPretty) Append(" ");
+  after_key_ = true;
+  return *this;
+}
+
+void JsonWriter::Value(std::string_view text) {
+  Separate();
+  Append("\"");
+  const std::size_t plain = PlainPrefixLength(text);
+  Append(text.substr(0, plain));
+  text.remove_prefix(plain);
+  if (!text.empty()) {
+    AppendEscaped(utf8::is_valid(text) ? text : std::string_view(utf8::replace_invalid(text)));
+  }
+  Append("\"");
+}
+
+void JsonWriter::Value(double number) {
+  if (std::isfinite(number)) {
+    Literal(FormatJavaDouble(number));
+  } else {
+    Value(FormatJavaDouble(number));
+  }
+}
+
+void JsonWriter::Flush() {
+  if (used_ > 0) sink_({buffer_.data(), used_});
+  used_ = 0;
+}
+
+void JsonWriter::Open(char bracket) {
+  Literal({&bracket, 1});
+  ++depth_;
+  first_ = true;
+}
+
+void JsonWriter::Close(char bracket) {
+  --depth_;
+  if (!first_ && style_ == JsonStyle::kPretty) NewLine();
+  Append({&bracket, 1});
+  first_ = false;
+}
+
+void JsonWriter::Literal(std::string_view text) {
+  Separate();
+  Append(text);
+}
+
+void JsonWriter::Integer(std::int64_t number) {
+  constexpr std::size_t kMostDigits = 20;
+  Separate();
+  if (kJsonBufferBytes - used_ < kMostDigits) Flush();
+  char* const start = buffer_.data() + used_;
+  used_ += std::to_chars(start, start + kMostDigits, number).ptr - start;
+}
+
+void JsonWriter::Separate() {
+  if (!after_key_ && depth_ > 0) {
+    if (!first_) Append(",");
+    if (style_ == JsonStyle::kPretty) NewLine();
+  }
+  after_key_ = false;
+  first_ = false;
+}
+
+void JsonWriter::NewLine() {
+  Append("\n");
+  for (std::size_t level = 0; level < depth_; ++level) Append("  ");
+}
+
+// `text` is valid UTF-8.
+void JsonWriter::AppendEscaped(std::string_view text) {
+  while (!text.empty()) {
+    const auto byte = static_cast<unsigned char>(text[0]);
+    std::size_t taken = 1;
+    if (byte == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0) {  // A C1 control.
+      Append(JsonEscape(text[taken++]));
+    } else if (byte < 0x80 && !kPlainBytes[byte]) {
+      Append(JsonEscape(byte));
+    } else {
+      taken += PlainPrefixLength(text.substr(1));
+      Append(text.substr(0, taken));
+    }
+    text.remove_prefix(taken);
+  }
+}
+
+}  // namespace afterglow

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+
+#include "store/model/basics.h"
+#include "tools/api/json_writer.h"
+
+namespace afterglow {
+
+inline constexpr int kHttpOk = 200;
+inline constexpr int kHttpBadRequest = 400;
+inline constexpr int kHttpNotFound = 404;
+inline constexpr int kHttpInternalError = 500;
+inline constexpr int kHttpUnavailable = 503;
+
+struct Response {
+  int status = kHttpOk;
+  std::string content_type;
+  Properties headers;  // Any beside the content type.
+  // Writes the body in pieces; that of an error is plain text, which may quote the
+  // request. It owns what it reads, so any thread may call it later. It throws StoreError if the
+  // store fails midway, and whatever the sink throws.
+  std::function<void(const Sink&)> body;
+
+  // The whole body at once.
+  std::string Text() const;
+};
+
+Response TextResponse(int status, std::string text);
+
+// Thrown by a route to answer with this status and text.
+class ApiError : public std::runtime_error {
+ public:
+  ApiError(int status, const std::string& text) : std::runtime_error(text), status_(status) {}
+  int status() const { return status_; }
+
+ private:
+  int status_;
+};
+
+}  // namespace afterglow

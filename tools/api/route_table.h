@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/model/clock.h"
+#include "tools/api/parameters.h"
+#include "tools/api/response.h"
+#include "tools/history/history_provider.h"
+
+namespace afterglow {
+
+// What a route is given. It lives only until the route returns.
+struct Request {
+  Parameters parameters;
+  HistoryProvider& history;
+  Millis now = 0;
+  JsonStyle style = JsonStyle::kCompact;
+
+  // A 200 whose body `write` makes later, so it must own what it captures.
+  Response Json(std::function<void(JsonWriter&)> write) const;
+};
+
+// The attempt that a request is about.
+struct OpenAttempt {
+  AttemptSummary summary;
+  StatusReader reader;
+};
+
+// Opens the attempt that the parameters {app} and {attempt} name. Throws a 404 if there is none.
+OpenAttempt OpenRequestedAttempt(const Request& request);
+ApiError NoSuchApp(const Parameters& parameters);
+
+// A route decides every error before it returns, and throws ApiError for it.
+using Route = std::function<Response(const Request&)>;
+using AttemptRoute = std::function<Response(const Request&, const OpenAttempt&)>;
+
+// Finds the route for a path. In a pattern, a segment such as {job} stands for any one segment,
+// which becomes the parameter "{job}". Of several that match, the first with a fixed segment where
+// the others have a name wins.
+class RouteTable {
+ public:
+  struct Match {
+    const Route* route = nullptr;
+    Properties parameters;
+  };
+
+  void Add(std::string_view pattern, Route route);
+  // Adds `path` under both ROOT/applications/{app}/ and ROOT/applications/{app}/{attempt}/.
+  void AddForAttempt(std::string_view root, std::string_view path, const AttemptRoute& route);
+
+  std::optional<Match> Find(const std::vector<std::string>& segments) const;
+
+ private:
+  struct Entry {
+    std::vector<std::string> segments;
+    Route route;
+  };
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace afterglow

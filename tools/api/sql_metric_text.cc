@@ -1,0 +1,53 @@
+#include "tools/api/sql_metric_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "store/model/format.h"
+
+namespace afterglow {
+namespace {
+
+// An average is reported in tenths.
+std::string FormatTenths(std::int64_t tenths) {
+  const std::string whole = FormatCount(tenths / 10);
+  return tenths % 10 == 0 ? whole : fmt::format("{}.{}", whole, std::abs(tenths % 10));
+}
+
+bool HasStatistics(std::string_view type) {
+  return type == "size" || type == "timing" || type == "nsTiming" || type == "average";
+}
+
+}  // namespace
+
+const SqlMetricValue* FindSqlMetric(const SqlMetrics& metrics, std::int64_t accumulator_id) {
+  const auto found =
+      std::ranges::lower_bound(metrics.values, accumulator_id, {}, &SqlMetricValue::accumulator_id);
+  if (found == metrics.values.end() || found->accumulator_id != accumulator_id) return nullptr;
+  return &*found;
+}
+
+std::string SqlMetricNumber(std::string_view type, std::int64_t number) {
+  if (type == "sum") return FormatCount(number);
+  if (type == "size") return FormatBytes(number);
+  if (type == "timing") return FormatDuration(number);
+  if (type == "nsTiming") return FormatDuration(number / 1'000'000);
+  if (type == "average") return FormatTenths(number);
+  return "N/A";
+}
+
+std::string SqlMetricText(std::string_view type, const SqlMetricValue& value) {
+  const auto text = [&](std::int64_t number) { return SqlMetricNumber(type, number); };
+  if (!HasStatistics(type) || value.count < 2) return text(value.total);
+  const std::string where = value.max_on_driver
+                                ? "driver"
+                                : fmt::format("stage {}.{}: task {}", value.max_stage.id,
+                                              value.max_stage.attempt, value.max_task_id);
+  const std::string spread =
+      fmt::format("({}, {}, {} ({}))", text(value.min), text(value.median), text(value.max), where);
+  if (type == "average") return "(min, med, max (stageId: taskId)):\n" + spread;
+  return fmt::format("total (min, med, max (stageId: taskId))\n{} {}", text(value.total), spread);
+}
+
+}  // namespace afterglow

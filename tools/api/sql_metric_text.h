@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "store/model/sql.h"
+
+namespace afterglow {
+
+// The value of this accumulator, or null if nothing reported it. It lives as long as `metrics`.
+const SqlMetricValue* FindSqlMetric(const SqlMetrics& metrics, std::int64_t accumulator_id);
+
+// One number of a metric of this type (see SqlMetricDef): "1,234", "2.0 KiB", "1.3 s". A custom
+// type is formatted by a Java class, so it gives "N/A", as in a Spark server without that class.
+std::string SqlMetricNumber(std::string_view type, std::int64_t number);
+
+// Spark's string: one number, or a heading and a line of total, minimum, median and maximum.
+std::string SqlMetricText(std::string_view type, const SqlMetricValue& value);
+
+}  // namespace afterglow
