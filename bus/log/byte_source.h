@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "bus/log/byte_buffer.h"
+
+namespace afterglow {
+
+// A stage in the path from a file to text. Private to bus/log. Use from one thread at a time.
+// Failures throw std::runtime_error with the cause; the caller adds the name of the file.
+class ByteSource {
+ public:
+  ByteSource() = default;
+  ByteSource(const ByteSource&) = delete;
+  ByteSource& operator=(const ByteSource&) = delete;
+  virtual ~ByteSource() = default;
+
+  // Writes some bytes to `out`, which is not empty. 0 means no more for now: if the file grows, a
+  // later call goes on from there. All bytes before a failure are returned before it is thrown.
+  virtual std::size_t Read(std::span<char> out) = 0;
+
+  // After Read() gave 0: whether the input stops where a finished file could not.
+  virtual bool IsCut() const { return false; }
+};
+
+// Lets a parser look ahead in a source, which must outlive it.
+class BufferedSource : public ByteSource {
+ public:
+  explicit BufferedSource(ByteSource& source) : source_(source) {}
+
+  // The unread bytes at hand: at least `count`, if the source has that many yet. Valid until the
+  // next Peek(). Memory follows the bytes that arrive, not `count`.
+  std::string_view Peek(std::size_t count);
+  void Consume(std::size_t count);
+
+  // How many bytes were consumed or read.
+  std::uint64_t offset() const { return offset_; }
+  bool has_unread() const { return start_ < buffer_.size(); }
+
+  std::size_t Read(std::span<char> out) override;
+  bool IsCut() const override { return source_.IsCut(); }
+
+ private:
+  ByteSource& source_;
+  ByteBuffer buffer_;
+  std::size_t start_ = 0;
+  std::uint64_t offset_ = 0;
+};
+
+// Moves as much as fits from the front of `bytes` to `out`, and returns how much.
+std::size_t TakeBytes(std::string_view& bytes, std::span<char> out);
+
+// Reads from memory, which must outlive it.
+class MemorySource : public ByteSource {
+ public:
+  explicit MemorySource(std::string_view bytes) : rest_(bytes) {}
+  std::size_t Read(std::span<char> out) override { return TakeBytes(rest_, out); }
+
+ private:
+  std::string_view rest_;
+};
+
+}  // namespace afterglow

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string_view>
+
+#include "bus/log/byte_source.h"
+
+namespace afterglow {
+
+// One way in which a log's bytes are stored. Private to bus/log.
+struct Codec {
+  std::string_view magic;
+  std::unique_ptr<ByteSource> (*new_decoder)(BufferedSource& input);
+  // Whether decoding can begin at these bytes from the middle of a file. Null for gzip, where it
+  // never can.
+  bool (*can_start_at)(std::string_view bytes);
+};
+
+// This many bytes tell the codecs apart.
+inline constexpr std::size_t kLongestMagic = 8;
+
+// The codec of a file that starts with `head`, or null for none.
+const Codec* FindCodec(std::string_view head);
+
+// The file has a format that we know but do not read, so whether it holds a log is unknown.
+class ForeignFormat : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Undoes whatever codecs the content of `source` shows. The source must outlive it.
+class Decoder : public ByteSource {
+ public:
+  explicit Decoder(ByteSource& source, std::size_t gzip_layers = 0)
+      : input_(source), gzip_layers_(gzip_layers) {}
+
+  std::size_t Read(std::span<char> out) override;
+  bool IsCut() const override;
+
+ private:
+  void DetectCodec();
+
+  BufferedSource input_;
+  std::size_t gzip_layers_;  // Around `input_`.
+  std::unique_ptr<ByteSource> codec_;
+  std::unique_ptr<Decoder> inside_gzip_;
+  ByteSource* output_ = nullptr;  // One of the above, once enough bytes have come to tell.
+};
+
+}  // namespace afterglow

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "bus/log/archive_reader.h"
+#include "bus/log/decoder.h"
+#include "bus/log/event_log.h"
+#include "bus/log/file_source.h"
+
+namespace afterglow {
+
+// The text of one part, be it a file, a pipe or a member of an archive. Private to bus/log.
+class PartSource : public ByteSource {
+ public:
+  explicit PartSource(const LogPart& part);
+
+  std::size_t Read(std::span<char> out) override { return decoder_->Read(out); }
+  bool IsCut() const override { return decoder_->IsCut(); }
+
+  // How many of the part's stored bytes were read.
+  std::uint64_t offset() const;
+
+  // Whether a pipe's writer may still send more; Wait() blocks until it does or goes.
+  bool IsOpenStream() const { return stream_ && !stream_->ended(); }
+  void Wait() const { stream_->Wait(); }
+
+  // Goes on in `newer`, if that continues what was read. Only files grow.
+  bool ContinueIn(const LogPart& newer) { return file_ && file_->ContinueIn(newer.file); }
+
+ private:
+  ByteSource& OpenMember(const LogPart& part);
+
+  std::optional<FileSource> file_;
+  std::optional<StreamSource> stream_;
+  std::vector<std::unique_ptr<ByteSource>> layers_;  // Archives and decoders, outermost first.
+  ArchiveReader* archive_ = nullptr;                 // The innermost.
+  std::unique_ptr<Decoder> decoder_;
+};
+
+}  // namespace afterglow
