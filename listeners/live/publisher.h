@@ -22,6 +22,11 @@ class LiveEntity {
   void Touch() {
     if (!pending_) Enqueue();
   }
+  // Notes a change that the next commit must hold, whatever the period.
+  void TouchUrgently() {
+    Touch();
+    urgent_ = true;
+  }
   // Writes now, as on completion.
   void Publish();
 
@@ -30,9 +35,11 @@ class LiveEntity {
 
   virtual void WriteTo(StatusWriter& writer) = 0;
   void Enqueue();
+  void Dequeue();
 
   Publisher& publisher_;
   std::optional<std::list<LiveEntity*>::iterator> pending_;
+  bool urgent_ = false;
   std::optional<Millis> last_write_;
 };
 
@@ -57,7 +64,7 @@ class Publisher {
   Publisher(StatusWriter& writer, const Clock& clock, Millis update_period)
       : writer_(writer), clock_(clock), update_period_(update_period) {}
 
-  // Writes each changed entity whose update period is over.
+  // Writes each changed entity whose update period is over. Call it before each commit.
   void PublishDue();
   // Writes each changed entity.
   void PublishAll();
@@ -67,6 +74,8 @@ class Publisher {
 
  private:
   friend class LiveEntity;
+
+  bool IsDue(const LiveEntity& entity, Millis now) const;
 
   StatusWriter& writer_;
   const Clock& clock_;

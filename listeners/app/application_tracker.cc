@@ -1,0 +1,85 @@
+#include "listeners/app/application_tracker.h"
+
+#include <algorithm>
+
+#include "bus/events/overloaded.h"
+
+namespace afterglow {
+namespace {
+
+// When the event happened; 0 if it does not say.
+Millis TimeOf(const Event& any) {
+  return std::visit(
+      Overloaded{
+          [](const TaskStart& event) { return event.info.launch_time; },
+          [](const TaskEnd& event) { return event.info.finish_time; },
+          [](const StageSubmitted& event) { return event.stage.info.submission_time.value_or(0); },
+          [](const StageCompleted& event) { return event.stage.info.completion_time.value_or(0); },
+          [](const auto& event) -> Millis {
+            if constexpr (requires { event.time; }) {
+              return std::optional<Millis>(event.time).value_or(0);
+            }
+            return 0;
+          }},
+      any);
+}
+
+}  // namespace
+
+void SummaryBuilder::OnEvent(const Event& any) {
+  NoteTime(TimeOf(any));
+  std::visit(
+      Overloaded{[&](const LogStart& event) { summary_.spark_version = event.spark_version; },
+                 [&](const ApplicationStart& event) { OnStart(event); },
+                 [&](const EnvironmentUpdate& event) { OnEnvironment(event.environment); },
+                 [&](const ApplicationEnd& event) {
+                   summary_.end_time = event.time;
+                   summary_.exit_code = event.exit_code;
+                 },
+                 [&](const LogSourceUpdate& event) {
+                   summary_.source = event.source;
+                   summary_.last_updated = clock_.Now();
+                 },
+                 [&](const LogAnomaly& event) {
+                   unreadable_ |= event.kind == AnomalyKind::kUnreadableLog;
+                 },
+                 [](const auto&) {}},
+      any);
+}
+
+AttemptSummary SummaryBuilder::Summary() const {
+  AttemptSummary summary = summary_;
+  if (summary.source.in_progress || unreadable_) summary.end_time.reset();
+  if (summary.end_time) summary.last_updated = summary.source.modified_time;
+  return summary;
+}
+
+void SummaryBuilder::OnStart(const ApplicationStart& event) {
+  started_ = true;
+  if (event.app_id) summary_.app_id = *event.app_id;
+  summary_.attempt_id = event.attempt_id;
+  summary_.name = event.name;
+  summary_.user = event.user;
+  summary_.start_time = event.time;
+}
+
+void SummaryBuilder::OnEnvironment(const Environment& environment) {
+  const auto fill = [](std::string& field, const Properties& section, std::string_view key) {
+    if (field.empty()) field = FindProperty(section, key).value_or("");
+  };
+  fill(summary_.app_id, environment.spark, "spark.app.id");
+  if (started_) return;
+  fill(summary_.name, environment.spark, "spark.app.name");
+  fill(summary_.user, environment.system, "user.name");
+  NoteTime(FindIntProperty(environment.spark, "spark.app.startTime").value_or(0));
+}
+
+void SummaryBuilder::NoteTime(Millis time) {
+  if (time <= 0) return;
+  summary_.last_event_time = std::max(summary_.last_event_time, time);
+  if (!started_ && (summary_.start_time == 0 || time < summary_.start_time)) {
+    summary_.start_time = time;
+  }
+}
+
+}  // namespace afterglow

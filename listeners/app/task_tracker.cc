@@ -1,0 +1,84 @@
+#include "listeners/app/task_tracker.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace afterglow {
+namespace {
+
+// Replaces the task's metrics and returns by how much they grew.
+TaskMetrics ReplaceMetrics(TaskData& task, const TaskMetrics& metrics) {
+  const TaskMetrics growth = task.metrics ? Difference(metrics, *task.metrics) : metrics;
+  task.metrics = metrics;
+  return growth;
+}
+
+}  // namespace
+
+void TaskTracker::Start(const TaskStart& event) {
+  if (!started_.Insert(event.info.id)) {
+    anomalies_.Add(AnomalyKind::kUnpairedEvent, "TaskStart",
+                   fmt::format("task {} had started already", event.info.id));
+    return;
+  }
+  RunningTasks& group = groups_.try_emplace(event.stage, *this, event.stage).first->second;
+  ++group.count;
+  group.Touch();
+  LiveTask& task = running_[event.info.id];
+  task.group = &group;
+  task.data.info = event.info;
+}
+
+std::optional<TaskMetrics> TaskTracker::Report(const TaskProgress& progress) {
+  const auto found = running_.find(progress.task_id);
+  if (found == running_.end()) return std::nullopt;
+  found->second.group->Touch();
+  return ReplaceMetrics(found->second.data, progress.metrics);
+}
+
+TaskDelta TaskTracker::Finish(const TaskEnd& event) {
+  TaskDelta delta(event);
+  const auto found = running_.find(event.info.id);
+  if (found == running_.end()) {
+    if (event.reason != TaskEndReason::kResubmitted) {
+      anomalies_.AddUnpaired("TaskEnd", "task", event.info.id);
+    }
+    return delta;
+  }
+  LiveTask& task = found->second;
+  task.data.info = event.info;
+  task.data.end_reason = event.reason;
+  task.data.error = event.error;
+  delta.metrics = ReplaceMetrics(task.data, event.metrics);
+  publisher_.writer().AddTask(task.group->stage(), task.data);
+
+  --task.group->count;
+  // The commit that shows the task finished must not also show it running.
+  if (task.in_store) task.group->TouchUrgently();
+  running_.erase(found);
+  return delta;
+}
+
+void TaskTracker::ReleaseStage(StageKey stage) {
+  const auto found = groups_.find(stage);
+  if (found == groups_.end() || found->second.count > 0) return;
+  found->second.Publish();
+  groups_.erase(found);
+  publisher_.writer().SealTasks(stage);
+}
+
+void TaskTracker::RunningTasks::WriteTo(StatusWriter& writer) {
+  if (count == 0 && !in_store) return;
+  std::vector<const TaskData*> tasks;
+  for (auto& [id, task] : tracker_.running_) {
+    if (task.group != this) continue;
+    task.in_store = true;
+    tasks.push_back(&task.data);
+  }
+  std::ranges::sort(tasks, {}, [](const TaskData* task) { return task->info.id; });
+  writer.SetRunningTasks(stage_, tasks);
+  in_store = !tasks.empty();
+}
+
+}  // namespace afterglow

@@ -1,0 +1,28 @@
+#include "listeners/live/redactor.h"
+
+#include <re2/re2.h>
+
+#include <stdexcept>
+
+namespace afterglow {
+
+Redactor::Redactor() {
+  static const Redactor usual(kDefaultPattern);  // Compiling costs more than most small logs.
+  pattern_ = usual.pattern_;
+}
+
+Redactor::Redactor(std::string_view pattern)
+    : pattern_(std::make_shared<const RE2>(std::string(pattern), RE2::Quiet)) {
+  if (!pattern_->ok()) throw std::invalid_argument("bad redaction pattern: " + pattern_->error());
+}
+
+void Redactor::Redact(Properties& properties) const {
+  for (Property& property : properties) {
+    if (RE2::PartialMatch(property.key, *pattern_) ||
+        RE2::PartialMatch(property.value, *pattern_)) {
+      property.value = "*********(redacted)";
+    }
+  }
+}
+
+}  // namespace afterglow
