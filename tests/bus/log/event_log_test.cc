@@ -29,6 +29,7 @@ std::vector<std::string> Outcomes(const FoundLogs& found, const std::string& roo
 
 std::vector<LayoutCase> LayoutCases() {
   const std::string both = kOne + kTwo + ".";
+  const std::string tar_gz = Gzip(Tar({{"a", kOne}}));
   return {
       {"single",
        {{"a/b/x.ZSTD.InProgress", Zstd(kOne)}, {"a/.x.crc", "crc"}},
@@ -70,7 +71,7 @@ std::vector<LayoutCase> LayoutCases() {
        {{"z", Zip({{"y", Zip({{"x", Zip({{"w", Zip({{"a", kOne}})}})}})}, {"b", kTwo}})}},
        {"z!/b " + kTwo, "z!/y!/x!/w broken: archives are nested over 3 deep"}},
       {"cut_archives",
-       {{"t", Gzip(Tar({{"a", kOne}})).substr(0, 150)},
+       {{"t", tar_gz.substr(0, tar_gz.size() - 4)},
         {"z", Zip({{"a", kOne}, {"b", kTwo}}).substr(0, 170)}},
        {"t broken", "z broken"}},
   };
