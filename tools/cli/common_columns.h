@@ -35,16 +35,16 @@ void AddTaskCountColumns(Columns<Row>& columns) {
 struct MetricColumn {
   std::string_view name;
   CellType type;
-  std::int64_t (*of)(const TaskMetrics&);
   Shown shown;
+  std::int64_t (*of)(const TaskMetrics&);
 };
 
 template <std::size_t kSlot>
 constexpr MetricColumn SlotColumn(std::string_view name, Shown shown = Shown::kOnRequest) {
   constexpr CellType kTypeOfUnit[] = {CellType::kCount, CellType::kBytes, CellType::kMillis,
                                       CellType::kNanos};
-  return {name, kTypeOfUnit[static_cast<std::size_t>(kTaskMetrics[kSlot].unit)],
-          [](const TaskMetrics& metrics) { return metrics[kSlot]; }, shown};
+  return {name, kTypeOfUnit[static_cast<std::size_t>(kTaskMetrics[kSlot].unit)], shown,
+          [](const TaskMetrics& metrics) { return metrics[kSlot]; }};
 }
 
 inline constexpr MetricColumn kMetricColumns[] = {
@@ -55,7 +55,7 @@ inline constexpr MetricColumn kMetricColumns[] = {
     SlotColumn<TaskSlot("inputRecords")>("input_records"),
     SlotColumn<TaskSlot("outputBytes")>("output"),
     SlotColumn<TaskSlot("outputRecords")>("output_records"),
-    {"shuffle_read", CellType::kBytes, ShuffleReadBytes, Shown::kByDefault},
+    {"shuffle_read", CellType::kBytes, Shown::kByDefault, ShuffleReadBytes},
     SlotColumn<TaskSlot("shuffleReadRecords")>("shuffle_read_records"),
     SlotColumn<TaskSlot("shuffleFetchWaitTime")>("fetch_wait"),
     SlotColumn<TaskSlot("shuffleWriteBytes")>("shuffle_write", Shown::kByDefault),

@@ -176,7 +176,7 @@ TEST_F(CliTest, KeepsLogTextAndFileNamesFromSteeringTerminalsAndSpreadsheets) {
                                                {"apps", "--columns", "all"},
                                                {"apps", "--format", "json"},
                                                {"anomalies", "a"},
-                                               {"query", "applications"},
+                                               {"query", "applications/a"},
                                                {"jobs", "\x1b"}}) {
     const Finished finished = Afterglow(words);
     EXPECT_THAT(finished.out + finished.err, AllOf(harmless, HasSubstr("\\u001"))) << words[0];
