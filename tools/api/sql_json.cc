@@ -1,3 +1,4 @@
+#include "store/model/scala_order.h"
 #include "tools/api/entity_json.h"
 #include "tools/api/json_fields.h"
 #include "tools/api/sql_metric_text.h"
@@ -5,10 +6,14 @@
 namespace afterglow {
 namespace {
 
-// In start order. Spark's order beyond four jobs is that of a hash table, and means nothing.
 void WriteJobIds(JsonWriter& json, const SqlExecution& execution, JobStatus status) {
-  json.Array(execution.jobs, [&](const SqlJob& job) {
-    if (job.status == status) json.Value(job.id);
+  std::map<std::int32_t, JobStatus> statuses;
+  std::vector<std::int32_t> ids;
+  for (const SqlJob& job : execution.jobs) {
+    if (statuses.emplace(job.id, job.status).second) ids.push_back(job.id);
+  }
+  json.Array(InScalaOrder(std::move(ids)), [&](std::int32_t id) {
+    if (statuses[id] == status) json.Value(id);
   });
 }
 
