@@ -38,10 +38,11 @@ void UnpackMessage(std::string_view bytes,
   const auto packed = kj::arrayPtr(bytes.data(), bytes.size()).asBytes();
   kj::ArrayInputStream in(packed);
   try {
-    // We follow each pointer once, so the size of the message is limit enough. Cap'n Proto also
-    // holds the sizes that the message claims to this limit before it allocates for them.
+    // We read each object once, but a pointer into another segment is counted again at each test
+    // for null, three times at most. Cap'n Proto also holds the sizes that the message claims to
+    // this limit before it allocates for them.
     capnp::ReaderOptions options;
-    options.traversalLimitInWords = capnp::computeUnpackedSizeInWords(packed);
+    options.traversalLimitInWords = 3 * capnp::computeUnpackedSizeInWords(packed);
     std::array<capnp::word, 1024> scratch;
     capnp::PackedMessageReader message(in, options, kj::arrayPtr(scratch.data(), scratch.size()));
     const auto root = message.getRoot<capnp::AnyPointer>();

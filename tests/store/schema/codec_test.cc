@@ -91,6 +91,11 @@ TEST(Codec, AClaimedSizeIsNotAllocated) {
   EXPECT_THROW(Decode<JobData>("\x80\x80"), StoreDamaged);
 }
 
+TEST(Codec, ARecordWithManyPointersBetweenSegmentsSurvives) {
+  const SqlPlan plan{.nodes = std::vector<PlanNode>(20000, {.cluster_id = 1, .metrics = {{}}})};
+  EXPECT_TRUE(Decode<SqlPlan>(Encode(plan)) == plan);
+}
+
 TEST(Codec, ATextOf256MiBSurvives) {
   const SqlPlan plan{.text = std::string(std::size_t{256} << 20, 'x')};
   EXPECT_TRUE(Decode<SqlPlan>(Encode(plan)) == plan);
