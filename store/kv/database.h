@@ -65,16 +65,19 @@ class Snapshot {
 
 struct Options {
   bool sync = false;  // Whether each write waits for the disk.
+  // Never wait for the disk before Seal(): for a database that is thrown away after a crash.
+  bool scratch = false;
 };
 
 // Any thread may use it. Every call throws StoreError on failure.
 class Database {
  public:
-  // Creates the database if need be. Only one process may have it open this way.
+  // Creates the database if need be. Only one writer may have it open. Once a write has failed,
+  // so do all later ones, until it is opened again.
   static std::shared_ptr<Database> OpenForWriting(const std::filesystem::path& path,
                                                   const Options& options = {});
   // Sees the database as it is now. Takes no lock and changes no file, so it works beside a
-  // writer, beside other readers and on read-only media.
+  // writer, beside other readers and on read-only media. Throws StoreDamaged if it is missing.
   static std::shared_ptr<Database> OpenForReading(const std::filesystem::path& path);
   static std::shared_ptr<Database> InMemory();
 
