@@ -35,6 +35,8 @@ void AddTo(TaskCounts& total, const TaskCounts& more) {
 }
 
 void RaisePeaks(std::optional<ExecutorMetrics>& peaks, const ExecutorMetrics& sample) {
+  // A task that failed before its executor measured anything reports a heap of -1.
+  if (!peaks && sample[ExecutorSlot("JVMHeapMemory")] < 0) return;
   if (!peaks) peaks.emplace();
   for (std::size_t slot = 0; slot < sample.size(); ++slot) {
     (*peaks)[slot] = std::max((*peaks)[slot], sample[slot]);
