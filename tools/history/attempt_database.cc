@@ -1,0 +1,75 @@
+#include "tools/history/attempt_database.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace afterglow {
+namespace {
+
+// Its value is the number of other records, in decimal.
+constexpr std::string_view kRecordCountKey = "#";
+
+std::int64_t CountRecords(const kv::Snapshot& snapshot, CheckDepth depth) {
+  std::int64_t count = 0;
+  snapshot.Scan("", kv::Order::kAscending, [&](std::string_view key, std::string_view value) {
+    if (key == kRecordCountKey) return true;
+    if (depth == CheckDepth::kRecords) CheckRecord(key, value);
+    ++count;
+    return true;
+  });
+  return count;
+}
+
+}  // namespace
+
+void SealAttempt(kv::Database& database) {
+  kv::Batch batch;
+  batch.Put(kRecordCountKey,
+            std::to_string(CountRecords(*database.TakeSnapshot(), CheckDepth::kChecksums)));
+  database.Write(batch);
+  database.Seal();
+}
+
+StatusReader OpenAttempt(const std::filesystem::path& path) {
+  return StatusReader(kv::Database::OpenForReading(path)->TakeSnapshot());
+}
+
+std::optional<StatusReader> OpenCurrentAttempt(
+    const StoreFolder& folder, const std::function<std::optional<CatalogueEntry>(bool)>& find) {
+  for (std::optional<CatalogueEntry> entry = find(false); entry;) {
+    try {
+      return OpenAttempt(folder.attempts() / entry->folder_name());
+    } catch (const StoreDamaged&) {
+      std::optional<CatalogueEntry> current = find(true);
+      if (current == entry) throw;
+      entry = std::move(current);
+    }
+  }
+  return std::nullopt;
+}
+
+std::int64_t CheckAttempt(const StatusReader& attempt, CheckDepth depth) {
+  const std::int64_t count = CountRecords(attempt.snapshot(), depth);
+  const std::optional<std::string> written = attempt.snapshot().Get(kRecordCountKey);
+  if (!written) throw StoreDamaged("its count of records is missing");
+  if (ParseInt(*written) != count) {
+    throw StoreDamaged(fmt::format("it has {} records, but {} were written", count, *written));
+  }
+  return count;
+}
+
+bool ReadWhole(const Anomalies& anomalies) {
+  return std::ranges::none_of(anomalies.counts, [](const AnomalyCount& anomaly) {
+    return anomaly.kind == AnomalyKind::kUnreadableLog;
+  });
+}
+
+void SortNewestFirst(Attempts& attempts) {
+  std::ranges::sort(attempts, [](const AttemptSummary& a, const AttemptSummary& b) {
+    return std::tie(a.start_time, a.attempt_id) > std::tie(b.start_time, b.attempt_id);
+  });
+}
+
+}  // namespace afterglow

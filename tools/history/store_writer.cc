@@ -1,0 +1,152 @@
+#include "tools/history/store_writer.h"
+
+#include <fmt/core.h>
+
+#include "tools/history/attempt_database.h"
+#include "tools/history/recovery.h"
+
+namespace afterglow {
+namespace {
+
+Catalogue PrepareStore(const StoreFolder& folder, std::vector<std::string>& repairs) {
+  folder.Prepare();
+  return RecoverCatalogue(folder, repairs);
+}
+
+}  // namespace
+
+StoreWriter::StoreWriter(const std::filesystem::path& path)
+    : folder_(StoreFolder::OpenOrCreate(path)),
+      lock_(folder_.writer_file()),
+      catalogue_(PrepareStore(folder_, repairs_)) {}
+
+StoreWriter::~StoreWriter() {
+  try {
+    // Readers open tables sooner than a write-ahead log, and can tell when one is cut short.
+    catalogue_.Seal();
+  } catch (const StoreError&) {
+    return;  // Every change is in the write-ahead log already.
+  }
+}
+
+IngestResult StoreWriter::Ingest(const EventLog& log, const IngestOptions& options) {
+  const std::filesystem::path built = folder_.temporary() / fmt::format("build-{}", ++builds_);
+  IngestResult result;
+  try {
+    if (auto summary = options.force ? std::nullopt : FindUnchanged(log)) {
+      return {.outcome = IngestResult::Outcome::kUnchanged, .summary = std::move(summary)};
+    }
+    result = Build(log, options, built);
+    if (result.summary) Install(built, result);
+  } catch (const std::exception& error) {
+    if (dynamic_cast<const StoreError*>(&error) != nullptr) failed_ = true;
+    result.outcome = IngestResult::Outcome::kFailed;
+    result.error = fmt::format("{}: {}", log.location, error.what());
+  }
+  std::error_code left_for_the_next_writer;
+  std::filesystem::remove_all(built, left_for_the_next_writer);
+  return result;
+}
+
+std::optional<AttemptSummary> StoreWriter::FindUnchanged(const EventLog& log) {
+  std::unique_lock lock(change_mutex_);
+  ReopenIfFailed();
+  std::optional<AttemptSummary> summary = catalogue_.FindLog(log.location);
+  if (!summary || summary->source.fingerprint != log.fingerprint) return std::nullopt;
+  const std::optional<CatalogueEntry> entry = catalogue_.Find(*summary);
+  lock.unlock();
+  return entry && IsSound(*entry) ? summary : std::nullopt;
+}
+
+bool StoreWriter::IsSound(const CatalogueEntry& entry) const {
+  try {
+    CheckAttempt(OpenAttempt(folder_.attempts() / entry.folder_name()), CheckDepth::kChecksums);
+    return true;
+  } catch (const StoreDamaged&) {
+    return false;
+  }
+}
+
+IngestResult StoreWriter::Build(const EventLog& log, const IngestOptions& options,
+                                const std::filesystem::path& path) const {
+  const auto database = kv::Database::OpenForWriting(path, {.scratch = true});
+  IngestResult result = ReplayLog(log, options, database);
+  if (result.summary) SealAttempt(*database);
+  return result;
+}
+
+void StoreWriter::Install(const std::filesystem::path& built, IngestResult& result) {
+  const std::lock_guard lock(change_mutex_);
+  ReopenIfFailed();
+  const bool read_whole = result.outcome == IngestResult::Outcome::kIngested;
+  const std::optional<CatalogueEntry> old = catalogue_.Find(*result.summary);
+  const bool old_is_better = old && !Supersedes(result, old->summary);
+  if (old_is_better && IsSound(*old)) {
+    if (read_whole) catalogue_.PutLog(*result.summary);
+    return;
+  }
+
+  const CatalogueEntry entry{*result.summary, old ? old->generation + 1 : 1};
+  folder_.Move(built, folder_.attempts() / entry.folder_name());
+  catalogue_.Put(entry, read_whole);
+  result.stored = true;
+  if (!old) return;
+
+  const std::filesystem::path replaced = folder_.attempts() / old->folder_name();
+  if (old_is_better) {
+    result.notice =
+        fmt::format("{} replaces the damaged copy of {} from {}", entry.summary.source.location,
+                    entry.summary.app_id, old->summary.source.location);
+    if (PathExists(replaced)) folder_.SetAside(replaced);
+  }
+  folder_.Discard(replaced);
+}
+
+std::size_t StoreWriter::Remove(std::string_view app_id,
+                                std::optional<std::string_view> attempt_id) {
+  const std::lock_guard lock(change_mutex_);
+  ReopenIfFailed();
+  std::size_t removed = 0;
+  try {
+    for (const CatalogueEntry& entry : catalogue_.EntriesOf(app_id)) {
+      if (attempt_id && entry.summary.attempt_id != attempt_id) continue;
+      catalogue_.Erase(entry);
+      folder_.Discard(folder_.attempts() / entry.folder_name());
+      ++removed;
+    }
+  } catch (const StoreError&) {
+    failed_ = true;
+    throw;
+  }
+  return removed;
+}
+
+// So that a writer outlives a disk that was full for a while.
+void StoreWriter::ReopenIfFailed() {
+  if (!failed_) return;
+  const std::unique_lock lock(reopen_mutex_);
+  // The old database must close before the new one opens, and this answers if that fails.
+  catalogue_ = Catalogue::ReadOrRebuild(folder_);
+  std::vector<std::string> repairs;
+  catalogue_ = RecoverCatalogue(folder_, repairs);
+  failed_ = false;
+}
+
+void StoreWriter::ForEachApplication(const std::function<void(const Attempts&)>& visit) {
+  const std::shared_lock lock(reopen_mutex_);
+  catalogue_.ForEachApplication(visit);
+}
+
+std::optional<Attempts> StoreWriter::FindApplication(std::string_view app_id) {
+  const std::shared_lock lock(reopen_mutex_);
+  return catalogue_.FindApplication(app_id);
+}
+
+std::optional<StatusReader> StoreWriter::Open(const AttemptSummary& attempt) {
+  return OpenCurrentAttempt(folder_, [&](bool) {
+    const std::shared_lock lock(reopen_mutex_);
+    return catalogue_.Find(attempt);
+  });
+}
+
+}  // namespace afterglow
