@@ -50,6 +50,7 @@ Event DecodeResourceProfileAdded(const JsonValue& json) {
 std::span<const EventType> ApplicationEventTypes() {
   static constexpr EventType kTypes[] = {
       {"SparkListenerLogStart", DecodeLogStart},
+      {"DBCEventLoggingListenerMetadata", DecodeLogStart},  // Databricks' first line.
       {"SparkListenerApplicationStart", DecodeApplicationStart},
       {"SparkListenerApplicationEnd", DecodeApplicationEnd},
       {"SparkListenerEnvironmentUpdate", DecodeEnvironmentUpdate},

@@ -109,7 +109,8 @@ void LogReader::FindLineEnds(ByteBuffer& buffer, std::size_t from) {
     const std::size_t line_end = from + std::min(fresh.find_first_of("\r\n"), fresh.size());
     if (line_end - whole_ > options_.max_line_bytes) {
       throw std::runtime_error(
-          fmt::format("the line at byte {} of the text is longer than the limit of {} bytes",
+          fmt::format("the line at byte {} of the text is longer than the limit of {} bytes, "
+                      "which --max-line-size raises",
                       delivered_ + whole_, options_.max_line_bytes));
     }
   }
