@@ -84,6 +84,22 @@ FoundLogs FindLogs(const std::string& location) {
   return found;
 }
 
+std::optional<EventLog> FindLogAgain(const std::string& location) {
+  const std::string final_location(WithoutInProgress(location));
+  try {
+    for (const std::string& path :
+         {location, final_location, location.substr(0, location.find("!/"))}) {
+      if (!FileSystemFor(path).Stat(path)) continue;
+      for (EventLog& log : FindLogs(path).logs) {
+        if (log.FinalLocation() == final_location) return std::move(log);
+      }
+    }
+  } catch (const LogError&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
 std::optional<EventLog> Refresh(const EventLog& log) {
   if (log.IsStream()) return log;
   FoundLogs found = CandidatesInPlaceOf(log);

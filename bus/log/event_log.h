@@ -72,6 +72,10 @@ FoundLogs ListCandidates(const std::string& location);
 // A stream is taken on trust, as looking would consume it.
 FoundLogs Examine(const EventLog& candidate);
 
+// The log that had this location, which may lie in an archive, as it stands now. Nullopt if it is
+// gone or cannot be read.
+std::optional<EventLog> FindLogAgain(const std::string& location);
+
 // The same log as it stands now: perhaps grown, with new parts, or renamed from ".inprogress".
 // Nullopt if it is gone. Throws LogError if it cannot be listed or is now broken.
 std::optional<EventLog> Refresh(const EventLog& log);

@@ -20,6 +20,11 @@ class PartSource : public ByteSource {
   std::size_t Read(std::span<char> out) override { return decoder_->Read(out); }
   bool IsCut() const override { return decoder_->IsCut(); }
 
+  // Reads the bytes as they are stored, in place of Read(). Not for a pipe.
+  std::size_t ReadStored(std::span<char> out) {
+    return file_ ? file_->Read(out) : archive_->Read(out);
+  }
+
   // How many of the part's stored bytes were read.
   std::uint64_t offset() const;
 

@@ -14,6 +14,7 @@ struct LogSource {
   std::int64_t size = 0;
   Millis modified_time = 0;
   bool in_progress = false;  // By its name or marker, whatever events it holds.
+  bool deleted = false;      // A server saw it go. Only the catalogue knows this.
   bool operator==(const LogSource&) const = default;
 };
 

@@ -68,6 +68,20 @@ inline constexpr auto kEnumNames<AnomalyKind> =
     std::to_array<std::string_view>({"skipped-line", "repaired-line", "unknown-event",
                                      "unpaired-event", "listener-error", "unreadable-log"});
 
+// What a server has made of a file.
+enum class LogState : std::uint8_t {
+  kWaiting,
+  kReading,
+  kReady,
+  kEvicted,  // Listed, but not stored: it is read again on request.
+  kSkipped,  // No event log, or too old.
+  kFailed,   // It could not be read whole, and is tried again at growing intervals.
+};
+template <>
+inline constexpr auto kEnumNames<LogState> = std::to_array<std::string_view>({"waiting", "reading",
+                                                                              "ready", "evicted",
+                                                                              "skipped", "failed"});
+
 template <class Enum>
 constexpr std::string_view NameOf(Enum value) {
   return kEnumNames<Enum>.at(static_cast<std::size_t>(value));

@@ -99,6 +99,8 @@ AFTERGLOW_DEFINE_CODEC(SqlExecution)
 AFTERGLOW_DEFINE_CODEC(SqlPlan)
 AFTERGLOW_DEFINE_CODEC(SqlMetrics)
 AFTERGLOW_DEFINE_CODEC(PackedBlock)
+AFTERGLOW_DEFINE_CODEC(CatalogueEntry)
+AFTERGLOW_DEFINE_CODEC(SeenFile)
 #undef AFTERGLOW_DEFINE_CODEC
 
 void CheckRecord(std::string_view key, std::string_view value) {

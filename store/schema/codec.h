@@ -1,6 +1,7 @@
 #pragma once
 
-// Records to bytes and back. Defined for each type with a tag in keys.h, except TaskBlock.
+// Records to bytes and back. Defined for each type with a tag in keys.h, except TaskBlock,
+// and for the records of the catalogue.
 
 #include <string>
 #include <string_view>

@@ -7,6 +7,7 @@
 #include <boost/describe/members.hpp>
 #include <boost/mp11/algorithm.hpp>
 
+#include "store/model/catalogue.h"
 #include "store/schema/keys.h"
 
 namespace afterglow {
@@ -15,7 +16,8 @@ BOOST_DESCRIBE_STRUCT(StageKey, (), (id, attempt))
 BOOST_DESCRIBE_STRUCT(Property, (), (key, value))
 BOOST_DESCRIBE_STRUCT(NamedCount, (), (name, count))
 
-BOOST_DESCRIBE_STRUCT(LogSource, (), (location, fingerprint, size, modified_time, in_progress))
+BOOST_DESCRIBE_STRUCT(LogSource, (),
+                      (location, fingerprint, size, modified_time, in_progress, deleted))
 BOOST_DESCRIBE_STRUCT(AttemptSummary, (),
                       (app_id, attempt_id, name, user, spark_version, start_time, end_time,
                        last_updated, last_event_time, exit_code, source))
@@ -84,6 +86,11 @@ BOOST_DESCRIBE_STRUCT(SqlMetricValue, (),
                       (accumulator_id, count, total, min, median, max, max_on_driver, max_stage,
                        max_task_id, stage_ids))
 BOOST_DESCRIBE_STRUCT(SqlMetrics, (), (execution_id, values))
+
+BOOST_DESCRIBE_STRUCT(AttemptId, (), (app_id, attempt_id))
+BOOST_DESCRIBE_STRUCT(CatalogueEntry, (), (summary, generation, bytes))
+BOOST_DESCRIBE_STRUCT(SeenLog, (), (location, state, reason, attempt))
+BOOST_DESCRIBE_STRUCT(SeenFile, (), (location, fingerprint, logs, evicted))
 
 // Every type with a tag in keys.h, except TaskBlock.
 using StoredRecords =

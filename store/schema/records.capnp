@@ -70,6 +70,7 @@ struct LogSource {
   size @2 :Int64;
   modifiedTime @3 :Int64;
   inProgress @4 :Bool;  # By its name or marker, whatever events it holds.
+  deleted @5 :Bool;  # A server saw it go. Set only in the catalogue.
 }
 
 # Key A. One row of the listing of applications.
@@ -424,4 +425,42 @@ struct PackedBlock {
   accumulatorRows @3 :Int32;
   accumulators @4 :List(PackedColumn);  # Id, name, update and value, for all tasks in row order.
   texts @5 :List(Text);  # Text number n is texts[n - 1]; 0 means none.
+}
+
+# The rest are the values of the catalogue.
+
+struct AttemptId {
+  appId @0 :Text;
+  attemptId @1 :Text;  # Optional.
+}
+
+# A stored copy of an attempt.
+struct CatalogueEntry {
+  summary @0 :AttemptSummary;
+  generation @1 :Int64;
+  bytes @2 :Int64;  # Of its files.
+}
+
+enum LogState {
+  waiting @0;
+  reading @1;
+  ready @2;
+  evicted @3;
+  skipped @4;
+  failed @5;
+}
+
+struct SeenLog {
+  location @0 :Text;
+  state @1 :LogState;
+  reason @2 :Text;
+  attempt @3 :AttemptId;  # Optional.
+}
+
+# A file or rolling folder that a server need not open again until its fingerprint changes.
+struct SeenFile {
+  location @0 :Text;
+  fingerprint @1 :Text;
+  logs @2 :List(SeenLog);  # Several, in an archive.
+  evicted @3 :List(AttemptSummary);  # Its attempts that are listed but not stored.
 }

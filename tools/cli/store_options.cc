@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "store/model/catalogue.h"
 #include "tools/cli/log_intake.h"
 #include "tools/history/memory_history.h"
 #include "tools/history/store.h"
@@ -93,9 +94,7 @@ Attempts AttemptsNamed(HistoryProvider& history, std::string_view name) {
   return attempts;
 }
 
-std::string AttemptName(const AttemptSummary& attempt) {
-  return attempt.attempt_id ? attempt.app_id + "/" + *attempt.attempt_id : attempt.app_id;
-}
+std::string AttemptName(const AttemptSummary& attempt) { return ToString(IdOf(attempt)); }
 
 CommandError NoSuchApp(const Arguments& arguments, std::string_view name) {
   return {ExitStatus::kNotFound,

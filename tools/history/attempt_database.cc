@@ -40,7 +40,7 @@ std::optional<StatusReader> OpenCurrentAttempt(
     const StoreFolder& folder, const std::function<std::optional<CatalogueEntry>(bool)>& find) {
   for (std::optional<CatalogueEntry> entry = find(false); entry;) {
     try {
-      return OpenAttempt(folder.attempts() / entry->folder_name());
+      return OpenAttempt(folder.attempts() / FolderNameOf(*entry));
     } catch (const StoreDamaged&) {
       std::optional<CatalogueEntry> current = find(true);
       if (current == entry) throw;

@@ -1,5 +1,8 @@
 #include "tools/history/catalogue.h"
 
+#include <fcntl.h>
+
+#include "store/kv/file.h"
 #include "tools/history/attempt_database.h"
 
 namespace afterglow {
@@ -8,6 +11,7 @@ namespace {
 constexpr char kEntryTag = 'A';
 constexpr char kLogTag = 'L';
 constexpr char kLogOfAttemptTag = 'R';
+constexpr char kSeenTag = 'S';
 
 std::string ApplicationPrefix(char tag, std::string_view app_id) {
   std::string key(1, tag);
@@ -15,7 +19,7 @@ std::string ApplicationPrefix(char tag, std::string_view app_id) {
   return key;
 }
 
-std::string AttemptPrefix(char tag, const AttemptSummary& attempt) {
+std::string AttemptPrefix(char tag, const AttemptId& attempt) {
   std::string key = ApplicationPrefix(tag, attempt.app_id);
   kv::AppendKeyPart(key, std::int64_t{attempt.attempt_id.has_value()});
   if (attempt.attempt_id) kv::AppendKeyPart(key, *attempt.attempt_id);
@@ -24,34 +28,34 @@ std::string AttemptPrefix(char tag, const AttemptSummary& attempt) {
 
 std::string LogKey(std::string_view location) { return kLogTag + std::string(location); }
 
-std::string EntryValue(const CatalogueEntry& entry) {
-  return std::to_string(entry.generation) + ' ' + Encode(entry.summary);
-}
-
-CatalogueEntry ParseEntry(std::string_view value) {
-  const std::size_t space = value.find(' ');
-  const std::optional<std::int64_t> generation = ParseInt(value.substr(0, space));
-  if (space == std::string_view::npos || !generation) {
-    throw StoreDamaged("a catalogue entry has no generation");
-  }
-  return {Decode<AttemptSummary>(value.substr(space + 1)), *generation};
-}
+std::string SeenKey(std::string_view location) { return kSeenTag + std::string(location); }
 
 void ScanEntries(kv::Database& database, std::string_view prefix,
                  const std::function<void(CatalogueEntry)>& visit) {
   database.TakeSnapshot()->Scan(prefix, kv::Order::kAscending,
                                 [&](std::string_view, std::string_view value) {
-                                  visit(ParseEntry(value));
+                                  visit(Decode<CatalogueEntry>(value));
                                   return true;
                                 });
 }
 
 void AddLog(kv::Batch& batch, const AttemptSummary& summary) {
   batch.Put(LogKey(summary.source.location), Encode(summary));
-  batch.Put(AttemptPrefix(kLogOfAttemptTag, summary) + summary.source.location, "");
+  batch.Put(AttemptPrefix(kLogOfAttemptTag, IdOf(summary)) + summary.source.location, "");
 }
 
 }  // namespace
+
+std::string FolderNameOf(const CatalogueEntry& entry) {
+  return AttemptFolderName(entry.summary, entry.generation);
+}
+
+std::int64_t DatabaseBytes(const std::filesystem::path& path) {
+  std::uint64_t bytes = 0;
+  for (const std::string& name : kv::ListFolder(path))
+    bytes += kv::File(path / name, O_RDONLY).Size();
+  return static_cast<std::int64_t>(bytes);
+}
 
 Catalogue Catalogue::Rebuild(const StoreFolder& folder) {
   Catalogue catalogue(kv::Database::InMemory());
@@ -76,8 +80,9 @@ Catalogue Catalogue::ReadOrRebuild(const StoreFolder& folder) {
 void Catalogue::Check() const {
   database_->TakeSnapshot()->Scan("", kv::Order::kAscending,
                                   [](std::string_view key, std::string_view value) {
-                                    if (key.starts_with(kEntryTag)) ParseEntry(value);
+                                    if (key.starts_with(kEntryTag)) Decode<CatalogueEntry>(value);
                                     if (key.starts_with(kLogTag)) Decode<AttemptSummary>(value);
+                                    if (key.starts_with(kSeenTag)) Decode<SeenFile>(value);
                                     return true;
                                   });
 }
@@ -93,10 +98,10 @@ std::vector<CatalogueEntry> Catalogue::EntriesOf(std::string_view app_id) const 
   return entries;
 }
 
-std::optional<CatalogueEntry> Catalogue::Find(const AttemptSummary& attempt) const {
-  const auto value = database_->TakeSnapshot()->Get(AttemptPrefix(kEntryTag, attempt));
+std::optional<CatalogueEntry> Catalogue::Find(const AttemptId& id) const {
+  const auto value = database_->TakeSnapshot()->Get(AttemptPrefix(kEntryTag, id));
   if (!value) return std::nullopt;
-  return ParseEntry(*value);
+  return Decode<CatalogueEntry>(*value);
 }
 
 std::optional<AttemptSummary> Catalogue::FindLog(std::string_view location) const {
@@ -129,7 +134,7 @@ std::optional<Attempts> Catalogue::FindApplication(std::string_view app_id) cons
 
 void Catalogue::Put(const CatalogueEntry& entry, bool read_whole) {
   kv::Batch batch;
-  batch.Put(AttemptPrefix(kEntryTag, entry.summary), EntryValue(entry));
+  batch.Put(AttemptPrefix(kEntryTag, IdOf(entry.summary)), Encode(entry));
   if (read_whole) {
     AddLog(batch, entry.summary);
   } else {
@@ -142,11 +147,11 @@ void Catalogue::Adopt(const StoreFolder& folder, const std::string& name) {
   const std::filesystem::path path = folder.attempts() / name;
   const StatusReader attempt = OpenAttempt(path);
   const CatalogueEntry entry{attempt.Find<AttemptSummary>().value_or(AttemptSummary()),
-                             GenerationOf(name).value_or(0)};
-  if (entry.folder_name() != name) {
+                             GenerationOf(name).value_or(0), DatabaseBytes(path)};
+  if (FolderNameOf(entry) != name) {
     throw StoreDamaged(path.string() + " does not hold the attempt that it is named after");
   }
-  const std::optional<CatalogueEntry> listed = Find(entry.summary);
+  const std::optional<CatalogueEntry> listed = Find(IdOf(entry.summary));
   if (listed && listed->generation >= entry.generation) return;
   Put(entry, ReadWhole(attempt.Find<Anomalies>().value_or(Anomalies())));
 }
@@ -159,8 +164,8 @@ void Catalogue::PutLog(const AttemptSummary& summary) {
 
 void Catalogue::Erase(const CatalogueEntry& entry) {
   kv::Batch batch;
-  batch.Delete(AttemptPrefix(kEntryTag, entry.summary));
-  const std::string logs = AttemptPrefix(kLogOfAttemptTag, entry.summary);
+  batch.Delete(AttemptPrefix(kEntryTag, IdOf(entry.summary)));
+  const std::string logs = AttemptPrefix(kLogOfAttemptTag, IdOf(entry.summary));
   database_->TakeSnapshot()->Scan(logs, kv::Order::kAscending,
                                   [&](std::string_view key, std::string_view) {
                                     batch.Delete(key);
@@ -168,6 +173,28 @@ void Catalogue::Erase(const CatalogueEntry& entry) {
                                     return true;
                                   });
   database_->Write(batch);
+}
+
+void Catalogue::Update(const CatalogueEntry& entry) {
+  kv::Batch batch;
+  batch.Put(AttemptPrefix(kEntryTag, IdOf(entry.summary)), Encode(entry));
+  database_->Write(batch);
+}
+
+void Catalogue::ForEachSeenFile(const std::function<void(SeenFile)>& visit) const {
+  database_->TakeSnapshot()->Scan(SeenKey(""), kv::Order::kAscending,
+                                  [&](std::string_view, std::string_view value) {
+                                    visit(Decode<SeenFile>(value));
+                                    return true;
+                                  });
+}
+
+void Catalogue::SaveSeenFiles(std::span<const SeenFile> files,
+                              std::span<const std::string> forgotten) {
+  kv::Batch batch;
+  for (const SeenFile& file : files) batch.Put(SeenKey(file.location), Encode(file));
+  for (const std::string& location : forgotten) batch.Delete(SeenKey(location));
+  if (!batch.empty()) database_->Write(batch);
 }
 
 }  // namespace afterglow

@@ -2,9 +2,10 @@
 
 // The index of a store. All that matters in it can be rebuilt from the attempts' own databases.
 //
-//   A app attempt            its generation in decimal, a space, and its summary
+//   A app attempt            its CatalogueEntry
 //   L location               the summary that this log gave when it was last read whole
 //   R app attempt location   nothing; finds the L records of an attempt
+//   S location               the SeenFile of a server
 //
 // `app` and `attempt` are key parts (store/kv/key.h); `attempt` is the number 0 if there is no
 // attempt id, else 1 and the id. `location` is plain bytes.
@@ -14,23 +15,22 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "store/kv/database.h"
+#include "store/model/catalogue.h"
 #include "tools/history/history_provider.h"
 #include "tools/history/store_folder.h"
 
 namespace afterglow {
 
-struct CatalogueEntry {
-  AttemptSummary summary;
-  std::int64_t generation = 0;
+std::string FolderNameOf(const CatalogueEntry& entry);
 
-  std::string folder_name() const { return AttemptFolderName(summary, generation); }
-  bool operator==(const CatalogueEntry&) const = default;
-};
+// The bytes of the files of a database.
+std::int64_t DatabaseBytes(const std::filesystem::path& path);
 
 // Copies share one database. Any thread may read; one at a time may change it, and each change is
 // atomic. Every call throws StoreError on failure.
@@ -48,8 +48,7 @@ class Catalogue {
   // In order of application id.
   void ForEachEntry(const std::function<void(CatalogueEntry)>& visit) const;
   std::vector<CatalogueEntry> EntriesOf(std::string_view app_id) const;
-  // The entry with the ids of `attempt`.
-  std::optional<CatalogueEntry> Find(const AttemptSummary& attempt) const;
+  std::optional<CatalogueEntry> Find(const AttemptId& id) const;
   std::optional<AttemptSummary> FindLog(std::string_view location) const;
 
   void ForEachApplication(const std::function<void(const Attempts&)>& visit) const;
@@ -64,6 +63,13 @@ class Catalogue {
   void PutLog(const AttemptSummary& summary);
   // Forgets the attempt and all its logs.
   void Erase(const CatalogueEntry& entry);
+  // Changes an entry, and nothing else.
+  void Update(const CatalogueEntry& entry);
+
+  // In order of location.
+  void ForEachSeenFile(const std::function<void(SeenFile)>& visit) const;
+  void SaveSeenFiles(std::span<const SeenFile> files, std::span<const std::string> forgotten);
+
   void Seal() { database_->Seal(); }
 
  private:

@@ -13,6 +13,12 @@ namespace afterglow {
 // The attempts of one application, newest first. Never empty.
 using Attempts = std::vector<AttemptSummary>;
 
+// A server cannot wait for an answer, because it is shutting down.
+class ServiceStopping : public std::runtime_error {
+ public:
+  ServiceStopping() : std::runtime_error("the server is stopping") {}
+};
+
 // Where answers come from: a store on disk, a running server, or logs read on the spot.
 // Any thread may use it. Every call throws StoreError on failure.
 class HistoryProvider {

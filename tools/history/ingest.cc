@@ -17,7 +17,36 @@ bool StripSuffix(std::string_view& name, std::string_view suffix) {
   return true;
 }
 
-// Spark names a log after its application.
+bool AreSameLog(const LogSource& a, const LogSource& b) {
+  std::string_view first = a.location;
+  std::string_view second = b.location;
+  StripSuffix(first, kInProgressSuffix);
+  StripSuffix(second, kInProgressSuffix);
+  return first == second;
+}
+
+ReplayResult PostLog(const EventLog& log, const IngestOptions& options, AttemptRecorder& recorder) {
+  ReplayListenerBus bus;
+  recorder.ListenTo(bus);
+  bus.Post(LogSourceUpdate{SourceOf(log)});
+  LogReader reader(log, {.max_line_bytes = options.max_line_bytes});
+  const auto after_chunk = [&](const ReplayProgress& progress) {
+    recorder.writer().CommitIfLarge();
+    if (options.on_progress) options.on_progress(progress.read);
+  };
+  return bus.Replay(reader, {.threads = options.threads, .after_chunk = after_chunk});
+}
+
+}  // namespace
+
+LogSource SourceOf(const EventLog& log) {
+  return {.location = log.location,
+          .fingerprint = log.fingerprint,
+          .size = static_cast<std::int64_t>(log.size),
+          .modified_time = log.modified_ms,
+          .in_progress = log.in_progress};
+}
+
 std::string IdFromName(const EventLog& log) {
   constexpr std::string_view kRollingPrefix = "eventlog_v2_";
   constexpr std::string_view kSuffixes[] = {
@@ -33,38 +62,15 @@ std::string IdFromName(const EventLog& log) {
   return std::string(name);
 }
 
-bool AreSameLog(const LogSource& a, const LogSource& b) {
-  std::string_view first = a.location;
-  std::string_view second = b.location;
-  StripSuffix(first, kInProgressSuffix);
-  StripSuffix(second, kInProgressSuffix);
-  return first == second;
-}
-
-ReplayResult PostLog(const EventLog& log, const IngestOptions& options, AttemptRecorder& recorder) {
-  ReplayListenerBus bus;
-  recorder.ListenTo(bus);
-  bus.Post(LogSourceUpdate{{.location = log.location,
-                            .fingerprint = log.fingerprint,
-                            .size = static_cast<std::int64_t>(log.size),
-                            .modified_time = log.modified_ms,
-                            .in_progress = log.in_progress}});
-  LogReader reader(log, {.max_line_bytes = options.max_line_bytes});
-  const auto after_chunk = [&](const ReplayProgress& progress) {
-    recorder.writer().CommitIfLarge();
-    if (options.on_progress) options.on_progress(progress.read);
-  };
-  return bus.Replay(reader, {.threads = options.threads, .after_chunk = after_chunk});
-}
-
-}  // namespace
-
 IngestResult ReplayLog(const EventLog& log, const IngestOptions& options,
                        const std::shared_ptr<kv::Database>& database) {
-  AttemptRecorder recorder(database, *options.clock, kOnCompletionOnly, options.redactor);
+  AttemptRecorder recorder(database, *options.clock, kOnCompletionOnly, options.redactor,
+                           options.retention);
   const ReplayResult replay = PostLog(log, options, recorder);
 
-  IngestResult result{.error = replay.error.value_or(""), .anomalies = recorder.anomalies()};
+  IngestResult result{.error = replay.error.value_or(""),
+                      .anomalies = recorder.anomalies(),
+                      .events = replay.progress.events};
   if (replay.progress.events == 0) {
     if (replay.error) return result;
     result.outcome = IngestResult::Outcome::kNotAnEventLog;

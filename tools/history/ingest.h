@@ -10,8 +10,9 @@
 
 #include "bus/log/log_reader.h"
 #include "listeners/live/redactor.h"
+#include "listeners/live/retention_limits.h"
 #include "store/kv/database.h"
-#include "store/model/application.h"
+#include "store/model/catalogue.h"
 #include "store/model/clock.h"
 
 namespace afterglow {
@@ -20,6 +21,7 @@ struct IngestOptions {
   int threads = 0;  // 0 for one per core. Any number gives the same records.
   std::size_t max_line_bytes = ReadOptions().max_line_bytes;
   Redactor redactor;
+  RetentionLimits retention;
   const Clock* clock = &SystemClock();
   bool force = false;  // Read the log even if it is unchanged.
   // If set, called after each chunk, from one thread at a time. Throw to cancel.
@@ -38,12 +40,21 @@ struct IngestResult {
   std::string error;  // For kNotAnEventLog and kFailed: a message that names the file and cause.
   std::optional<AttemptSummary> summary;  // What this log holds, if any of it was read.
   Anomalies anomalies;                    // Empty for kUnchanged.
+  std::int64_t events = 0;
+  // The store's copy of that attempt after the call, whichever log it came from.
+  std::optional<CatalogueEntry> entry;
+
   // Whether this call stored the log; for kFailed, its readable part. False for kIngested if a
   // better copy was kept.
   bool stored = false;
   // If not empty, tell the user: another copy has the same id, and this says which one was kept.
   std::string notice;
 };
+
+LogSource SourceOf(const EventLog& log);
+
+// For a log that has no application id in it: Spark names a log after its application.
+std::string IdFromName(const EventLog& log);
 
 // Replays `log` into the empty `database`. Bad input never throws; a failed write throws
 // StoreError. If the result has a summary, the database holds all that could be read.

@@ -21,10 +21,10 @@ std::set<std::string> DropEntriesWithoutFolder(const StoreFolder& folder, Catalo
   const std::vector<std::string> names = folder.ListAttempts();
   std::set<std::string> unlisted(names.begin(), names.end());
   catalogue.ForEachEntry([&](const CatalogueEntry& entry) {
-    if (unlisted.erase(entry.folder_name()) > 0) return;
+    if (unlisted.erase(FolderNameOf(entry)) > 0) return;
     catalogue.Erase(entry);
     repairs.push_back(fmt::format("{} is missing: ingest {} again",
-                                  (folder.attempts() / entry.folder_name()).string(),
+                                  (folder.attempts() / FolderNameOf(entry)).string(),
                                   entry.summary.source.location));
   });
   return unlisted;
@@ -33,7 +33,7 @@ std::set<std::string> DropEntriesWithoutFolder(const StoreFolder& folder, Catalo
 void DiscardUnlisted(const StoreFolder& folder, const Catalogue& catalogue) {
   const std::vector<std::string> names = folder.ListAttempts();
   std::set<std::string> unlisted(names.begin(), names.end());
-  catalogue.ForEachEntry([&](const CatalogueEntry& entry) { unlisted.erase(entry.folder_name()); });
+  catalogue.ForEachEntry([&](const CatalogueEntry& entry) { unlisted.erase(FolderNameOf(entry)); });
   for (const std::string& name : unlisted) folder.Discard(folder.attempts() / name);
 }
 

@@ -36,7 +36,7 @@ std::optional<Attempts> Store::FindApplication(std::string_view app_id) {
 std::optional<StatusReader> Store::Open(const AttemptSummary& attempt) {
   return OpenCurrentAttempt(folder_, [&](bool again) {
     if (again) Refresh();
-    return Ask([&](const Catalogue& catalogue) { return catalogue.Find(attempt); });
+    return Ask([&](const Catalogue& catalogue) { return catalogue.Find(IdOf(attempt)); });
   });
 }
 

@@ -34,7 +34,9 @@ IngestResult StoreWriter::Ingest(const EventLog& log, const IngestOptions& optio
   IngestResult result;
   try {
     if (auto summary = options.force ? std::nullopt : FindUnchanged(log)) {
-      return {.outcome = IngestResult::Outcome::kUnchanged, .summary = std::move(summary)};
+      return {.outcome = IngestResult::Outcome::kUnchanged,
+              .summary = summary,
+              .entry = FindEntry(IdOf(*summary))};
     }
     result = Build(log, options, built);
     if (result.summary) Install(built, result);
@@ -53,14 +55,14 @@ std::optional<AttemptSummary> StoreWriter::FindUnchanged(const EventLog& log) {
   ReopenIfFailed();
   std::optional<AttemptSummary> summary = catalogue_.FindLog(log.location);
   if (!summary || summary->source.fingerprint != log.fingerprint) return std::nullopt;
-  const std::optional<CatalogueEntry> entry = catalogue_.Find(*summary);
+  const std::optional<CatalogueEntry> entry = catalogue_.Find(IdOf(*summary));
   lock.unlock();
   return entry && IsSound(*entry) ? summary : std::nullopt;
 }
 
 bool StoreWriter::IsSound(const CatalogueEntry& entry) const {
   try {
-    CheckAttempt(OpenAttempt(folder_.attempts() / entry.folder_name()), CheckDepth::kChecksums);
+    CheckAttempt(OpenAttempt(folder_.attempts() / FolderNameOf(entry)), CheckDepth::kChecksums);
     return true;
   } catch (const StoreDamaged&) {
     return false;
@@ -79,20 +81,22 @@ void StoreWriter::Install(const std::filesystem::path& built, IngestResult& resu
   const std::lock_guard lock(change_mutex_);
   ReopenIfFailed();
   const bool read_whole = result.outcome == IngestResult::Outcome::kIngested;
-  const std::optional<CatalogueEntry> old = catalogue_.Find(*result.summary);
+  const std::optional<CatalogueEntry> old = catalogue_.Find(IdOf(*result.summary));
   const bool old_is_better = old && !Supersedes(result, old->summary);
   if (old_is_better && IsSound(*old)) {
     if (read_whole) catalogue_.PutLog(*result.summary);
+    result.entry = old;
     return;
   }
 
-  const CatalogueEntry entry{*result.summary, old ? old->generation + 1 : 1};
-  folder_.Move(built, folder_.attempts() / entry.folder_name());
+  const CatalogueEntry entry{*result.summary, old ? old->generation + 1 : 1, DatabaseBytes(built)};
+  folder_.Move(built, folder_.attempts() / FolderNameOf(entry));
   catalogue_.Put(entry, read_whole);
   result.stored = true;
+  result.entry = entry;
   if (!old) return;
 
-  const std::filesystem::path replaced = folder_.attempts() / old->folder_name();
+  const std::filesystem::path replaced = folder_.attempts() / FolderNameOf(*old);
   if (old_is_better) {
     result.notice =
         fmt::format("{} replaces the damaged copy of {} from {}", entry.summary.source.location,
@@ -102,23 +106,53 @@ void StoreWriter::Install(const std::filesystem::path& built, IngestResult& resu
   folder_.Discard(replaced);
 }
 
-std::size_t StoreWriter::Remove(std::string_view app_id,
-                                std::optional<std::string_view> attempt_id) {
+void StoreWriter::Change(const std::function<void()>& change) {
   const std::lock_guard lock(change_mutex_);
   ReopenIfFailed();
-  std::size_t removed = 0;
   try {
-    for (const CatalogueEntry& entry : catalogue_.EntriesOf(app_id)) {
-      if (attempt_id && entry.summary.attempt_id != attempt_id) continue;
-      catalogue_.Erase(entry);
-      folder_.Discard(folder_.attempts() / entry.folder_name());
-      ++removed;
-    }
+    change();
   } catch (const StoreError&) {
     failed_ = true;
     throw;
   }
+}
+
+std::size_t StoreWriter::Remove(std::string_view app_id,
+                                std::optional<std::string_view> attempt_id) {
+  std::size_t removed = 0;
+  for (const AttemptSummary& attempt : FindApplication(app_id).value_or(Attempts())) {
+    if (attempt_id && attempt.attempt_id != attempt_id) continue;
+    Drop(IdOf(attempt), Disposal::kDelete);
+    ++removed;
+  }
   return removed;
+}
+
+void StoreWriter::Drop(const AttemptId& id, Disposal disposal) {
+  Change([&] {
+    const std::optional<CatalogueEntry> entry = catalogue_.Find(id);
+    if (!entry) return;
+    catalogue_.Erase(*entry);
+    const std::filesystem::path path = folder_.attempts() / FolderNameOf(*entry);
+    if (disposal == Disposal::kSetAside && PathExists(path)) folder_.SetAside(path);
+    folder_.Discard(path);
+  });
+}
+
+std::optional<CatalogueEntry> StoreWriter::MarkLogDeleted(const AttemptId& id, bool deleted) {
+  std::optional<CatalogueEntry> entry;
+  Change([&] {
+    entry = catalogue_.Find(id);
+    if (!entry) return;
+    entry->summary.source.deleted = deleted;
+    catalogue_.Update(*entry);
+  });
+  return entry;
+}
+
+void StoreWriter::SaveSeenFiles(std::span<const SeenFile> files,
+                                std::span<const std::string> forgotten) {
+  Change([&] { catalogue_.SaveSeenFiles(files, forgotten); });
 }
 
 // So that a writer outlives a disk that was full for a while.
@@ -143,10 +177,33 @@ std::optional<Attempts> StoreWriter::FindApplication(std::string_view app_id) {
 }
 
 std::optional<StatusReader> StoreWriter::Open(const AttemptSummary& attempt) {
-  return OpenCurrentAttempt(folder_, [&](bool) {
-    const std::shared_lock lock(reopen_mutex_);
-    return catalogue_.Find(attempt);
-  });
+  return Open(IdOf(attempt));
+}
+
+std::optional<StatusReader> StoreWriter::Open(const AttemptId& id) {
+  return OpenCurrentAttempt(folder_, [&](bool) { return FindEntry(id); });
+}
+
+std::optional<CatalogueEntry> StoreWriter::FindEntry(const AttemptId& id) {
+  const std::shared_lock lock(reopen_mutex_);
+  return catalogue_.Find(id);
+}
+
+std::optional<AttemptId> StoreWriter::FindIngested(const EventLog& log) {
+  const std::shared_lock lock(reopen_mutex_);
+  const std::optional<AttemptSummary> summary = catalogue_.FindLog(log.location);
+  if (!summary || summary->source.fingerprint != log.fingerprint) return std::nullopt;
+  return IdOf(*summary);
+}
+
+void StoreWriter::ForEachEntry(const std::function<void(CatalogueEntry)>& visit) {
+  const std::shared_lock lock(reopen_mutex_);
+  catalogue_.ForEachEntry(visit);
+}
+
+void StoreWriter::ForEachSeenFile(const std::function<void(SeenFile)>& visit) {
+  const std::shared_lock lock(reopen_mutex_);
+  catalogue_.ForEachSeenFile(visit);
 }
 
 }  // namespace afterglow

@@ -41,7 +41,22 @@ class StoreWriter final : public HistoryProvider {
   std::optional<Attempts> FindApplication(std::string_view app_id) override;
   std::optional<StatusReader> Open(const AttemptSummary& attempt) override;
 
+  // The rest is for a server. Every call throws StoreError on failure.
+  enum class Disposal : std::uint8_t { kDelete, kSetAside };
+  void Drop(const AttemptId& id, Disposal disposal);
+  // Returns the changed entry, if there is one.
+  std::optional<CatalogueEntry> MarkLogDeleted(const AttemptId& id, bool deleted);
+  void SaveSeenFiles(std::span<const SeenFile> files, std::span<const std::string> forgotten);
+
+  std::optional<StatusReader> Open(const AttemptId& id);
+  std::optional<CatalogueEntry> FindEntry(const AttemptId& id);
+  // The attempt that this very log gave when it was read whole. Its copy is not checked.
+  std::optional<AttemptId> FindIngested(const EventLog& log);
+  void ForEachEntry(const std::function<void(CatalogueEntry)>& visit);
+  void ForEachSeenFile(const std::function<void(SeenFile)>& visit);
+
  private:
+  void Change(const std::function<void()>& change);
   void ReopenIfFailed();  // Requires change_mutex_.
   std::optional<AttemptSummary> FindUnchanged(const EventLog& log);
   bool IsSound(const CatalogueEntry& entry) const;

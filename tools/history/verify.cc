@@ -19,7 +19,7 @@ class Verifier {
     const std::vector<std::string> names = folder_.ListAttempts();
     std::set<std::string> unlisted(names.begin(), names.end());
     ReadCatalogue(!names.empty()).ForEachEntry([&](const CatalogueEntry& entry) {
-      unlisted.erase(entry.folder_name());
+      unlisted.erase(FolderNameOf(entry));
       if (app_ids.empty() || std::ranges::count(app_ids, entry.summary.app_id) > 0) {
         CheckEntry(entry);
       }
@@ -44,7 +44,7 @@ class Verifier {
 
   void CheckEntry(const CatalogueEntry& entry) {
     ++report_.attempts;
-    const std::filesystem::path path = folder_.attempts() / entry.folder_name();
+    const std::filesystem::path path = folder_.attempts() / FolderNameOf(entry);
     try {
       const StatusReader attempt = OpenAttempt(path);
       report_.records += CheckAttempt(attempt, CheckDepth::kRecords);
@@ -60,7 +60,7 @@ class Verifier {
   bool WasReplaced(const CatalogueEntry& entry) const {
     try {
       const Catalogue now(kv::Database::OpenForReading(folder_.catalogue()));
-      return now.Find(entry.summary) != entry;
+      return now.Find(IdOf(entry.summary)) != entry;
     } catch (const StoreDamaged&) {
       return false;
     }

@@ -41,6 +41,8 @@ void ExpectAllDescribed() {
 TEST(Codec, EveryMemberIsDescribed) {
   boost::mp11::mp_for_each<StoredRecords>([]<class T>(const T&) { ExpectAllDescribed<T>(); });
   ExpectAllDescribed<TaskData>();
+  ExpectAllDescribed<CatalogueEntry>();
+  ExpectAllDescribed<SeenFile>();
 }
 
 TEST(Codec, AMemberThatTheSchemaLacksOrMistypesIsRefused) {

@@ -1,0 +1,232 @@
+#include "tools/history/history_service.h"
+
+#include <gmock/gmock.h>
+#include <spdlog/spdlog.h>
+
+#include <thread>
+
+#include "tests/support/fake_clock.h"
+#include "tests/support/files.h"
+#include "tests/support/small_log.h"
+#include "tools/history/log_probe.h"
+#include "tools/history/memory_history.h"
+#include "tools/history/store.h"
+
+namespace afterglow {
+namespace {
+
+// With no workers and no periodic scans, nothing happens unless a test asks for it.
+class Service : public testing::Test {
+ protected:
+  Service() {
+    spdlog::set_level(spdlog::level::off);
+    std::filesystem::create_directory(logs);
+    options.ingest.clock = &clock;
+  }
+
+  void Restart() {
+    service.reset();
+    service.emplace(options);
+    service->ScanNow();
+  }
+
+  std::vector<std::string> Listed() {
+    std::vector<std::string> ids;
+    service->ForEachApplication([&](const Attempts& each) { ids.push_back(each[0].app_id); });
+    return ids;
+  }
+
+  AttemptSummary Summary(std::string_view id) { return service->FindApplication(id).value()[0]; }
+  std::size_t Jobs(std::string_view id) {
+    return service->Open(Summary(id)).value().All<JobData>().size();
+  }
+
+  SeenLog Seen(std::string_view name) {
+    SeenLog seen{.reason = "not seen"};
+    service->ForEachLog([&](const SeenLog& log) {
+      if (log.location.ends_with(name)) seen = log;
+    });
+    return seen;
+  }
+
+  std::filesystem::path TableOf(std::string_view id) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(options.store)) {
+      const std::string folder = entry.path().parent_path().filename();
+      if (folder.starts_with(id) && entry.path().extension() == ".ldb") return entry.path();
+    }
+    throw std::runtime_error("no table");
+  }
+
+  const TempDir dir;
+  const std::filesystem::path logs = dir / "logs";
+  FakeClock clock{SystemClock().Now()};
+  ServiceOptions options{
+      .roots = {logs}, .store = dir / "store", .scan_interval = 3'600'000, .workers = 0};
+  std::optional<HistoryService> service;
+};
+
+TEST_F(Service, ListsBeforeItIngestsAndIngestsOnRequest) {
+  WriteFile(logs / "nested/deep/a", SmallLog("a", 3));
+  WriteFile(logs / "notes.txt", "hello");
+  Restart();
+  EXPECT_THAT(Listed(), testing::ElementsAre("a"));
+  EXPECT_EQ(Summary("a").end_time, 1700000009000);
+  EXPECT_EQ(Seen("/a").state, LogState::kWaiting);
+  EXPECT_EQ(Seen("notes.txt").state, LogState::kSkipped);
+  EXPECT_EQ(Jobs("a"), 3);
+  EXPECT_EQ(Seen("/a").state, LogState::kReady);
+}
+
+TEST_F(Service, LooksAnUnlistedIdUpAtOnceWhateverItsFileIsCalled) {
+  Restart();
+  WriteFile(logs / "b", SmallLog("b"));
+  EXPECT_EQ(Jobs("b"), 1);
+  WriteFile(logs / "elsewhere/odd.json", SmallLog("c", 2));
+  EXPECT_EQ(Jobs("c"), 2);
+  EXPECT_EQ(service->FindApplication("../b"), std::nullopt);
+}
+
+TEST_F(Service, DoesNotOpenAnUnchangedFileAfterARestart) {
+  WriteFile(logs / "a", SmallLog("a"));
+  Restart();
+  Jobs("a");
+  // Other bytes under the same size, time and inode show whether it is opened.
+  const auto time = std::filesystem::last_write_time(logs / "a");
+  WriteFile(logs / "a", SmallLog("z"));
+  std::filesystem::last_write_time(logs / "a", time);
+  Restart();
+  EXPECT_THAT(Listed(), testing::ElementsAre("a"));
+  EXPECT_EQ(Jobs("a"), 1);
+  EXPECT_EQ(service->stats().logs_ingested, 0);
+}
+
+TEST_F(Service, FollowsALogThatIsRenamedAfterItWasListed) {
+  WriteFile(logs / "a.inprogress", LogHead("a") + LogJob(0));
+  Restart();
+  EXPECT_EQ(Summary("a").end_time, std::nullopt);
+  AppendToFile(logs / "a.inprogress", LogJob(1) + LogEnd());
+  std::filesystem::rename(logs / "a.inprogress", logs / "a");
+  EXPECT_GE(Jobs("a"), 1);
+  service->ScanNow();
+  EXPECT_EQ(Jobs("a"), 2);
+  EXPECT_EQ(Summary("a").end_time, 1700000009000);
+  EXPECT_FALSE(Summary("a").source.deleted);
+}
+
+TEST_F(Service, UnlistsALogThatVanishesBeforeItIsRead) {
+  WriteFile(logs / "a", SmallLog("a"));
+  Restart();
+  std::filesystem::remove(logs / "a");
+  EXPECT_FALSE(service->Open(Summary("a")).has_value());
+  EXPECT_THAT(Listed(), testing::IsEmpty());
+}
+
+TEST_F(Service, KeepsAndMarksAnApplicationWhoseLogIsDeletedUnlessToldToForget) {
+  WriteFile(logs / "a", SmallLog("a"));
+  Restart();
+  Jobs("a");
+  std::filesystem::remove(logs / "a");
+  service->ScanNow();
+  EXPECT_EQ(Jobs("a"), 1);
+  EXPECT_TRUE(Store(options.store).FindApplication("a").value()[0].source.deleted);
+  options.archive.forget_deleted = true;
+  Restart();
+  EXPECT_THAT(Listed(), testing::IsEmpty());
+}
+
+TEST_F(Service, ForgetsNothingWhileARootCannotBeListed) {
+  options.archive.forget_deleted = true;
+  WriteFile(logs / "a", SmallLog("a"));
+  Restart();
+  Jobs("a");
+  std::filesystem::rename(logs, dir / "unmounted");
+  service->ScanNow();
+  Restart();
+  EXPECT_EQ(Jobs("a"), 1);
+  EXPECT_GT(service->stats().scan_failures, 0);
+}
+
+TEST_F(Service, EvictsWhatItCanRebuildAndNeverAnOnlyCopy) {
+  WriteFile(logs / "kept", SmallLog("kept"));
+  WriteFile(logs / "only", SmallLog("only"));
+  Restart();
+  Jobs("kept");
+  Jobs("only");
+  std::filesystem::remove(logs / "only");
+  options.archive.max_store_bytes = 1;
+  Restart();
+  Restart();
+  EXPECT_THAT(Listed(), testing::ElementsAre("kept", "only"));
+  EXPECT_EQ(Seen("/kept").state, LogState::kEvicted);
+  EXPECT_TRUE(service->stats().over_size_limit);
+  EXPECT_EQ(Jobs("kept"), 1);
+  EXPECT_EQ(Jobs("only"), 1);
+}
+
+TEST_F(Service, DropsWhatIsOlderThanTheAgeLimitAndDoesNotReadItAgain) {
+  options.archive.max_age = 60'000;
+  WriteFile(logs / "a", SmallLog("a"));
+  Restart();
+  Jobs("a");
+  clock.Advance(120'000);
+  service->ScanNow();
+  EXPECT_THAT(Listed(), testing::IsEmpty());
+  EXPECT_EQ(Seen("/a").reason, "older than the age limit");
+  EXPECT_EQ(service->stats().store_bytes, 0);
+}
+
+TEST_F(Service, SetsADamagedCopyAsideAndRebuildsIt) {
+  WriteFile(logs / "hurt", SmallLog("hurt", 2));
+  Restart();
+  Jobs("hurt");
+  service.reset();
+  std::string table = ReadFile(TableOf("hurt"));
+  table[10] ^= 1;
+  WriteFile(TableOf("hurt"), table);
+  Restart();
+  EXPECT_EQ(Jobs("hurt"), 2);
+  EXPECT_FALSE(std::filesystem::is_empty(options.store / "damaged"));
+}
+
+TEST_F(Service, TriesAFailedLogAgainOnlyAfterAWhile) {
+  options.ingest.max_line_bytes = 500;
+  WriteFile(logs / "a", LogHead("a") + std::string(600, ' ') + "\n" + LogEnd());
+  Restart();
+  Jobs("a");
+  service->ScanNow();
+  EXPECT_EQ(Seen("/a").state, LogState::kFailed);
+  EXPECT_EQ(Summary("a").end_time, std::nullopt);
+  clock.Advance(60'000);
+  service->ScanNow();
+  EXPECT_EQ(Seen("/a").state, LogState::kWaiting);
+}
+
+TEST_F(Service, IngestsInTheBackgroundAndBoundsOpenAttempts) {
+  for (const std::string id : {"a", "b", "c", "d"}) WriteFile(logs / id, SmallLog(id));
+  options.workers = 2;
+  options.max_open_attempts = 2;
+  Restart();
+  while (service->stats().logs_ingested < 4) std::this_thread::yield();
+  for (const std::string& id : Listed()) EXPECT_EQ(Jobs(id), 1);
+  EXPECT_EQ(service->stats().attempts_open, 2);
+  EXPECT_EQ(service->stats().logs_ingested, 4);
+}
+
+TEST(LogProber, AgreesWithAWholeReadingWhenItIsConclusive) {
+  const FakeClock clock;
+  int conclusive = 0;
+  for (const char* suite : {"generated/logs", "messy/logs"}) {
+    for (const EventLog& log : FindLogs(TestData(suite)).logs) {
+      ProbeResult probe = LogProber(clock).Probe(log);
+      if (!probe.conclusive) continue;
+      ++conclusive;
+      const AttemptSummary whole = MemoryHistory().Ingest(log, {.clock = &clock}).summary.value();
+      probe.summary.last_event_time = whole.last_event_time;
+      EXPECT_EQ(probe.summary, whole) << log.location;
+    }
+  }
+  EXPECT_GE(conclusive, 15);  // At least those that Spark wrote.
+}
+
+}  // namespace
+}  // namespace afterglow
