@@ -14,15 +14,17 @@ namespace afterglow {
 // Routes each event to the trackers that it concerns.
 class AppStatusListener::Trackers {
  public:
-  Trackers(Publisher& publisher, AnomalyLog& anomalies, Redactor redactor)
+  Trackers(Publisher& publisher, AnomalyLog& anomalies, Redactor redactor,
+           const RetentionLimits& limits)
       : writer_(publisher.writer()),
         anomalies_(anomalies),
         redactor_(std::move(redactor)),
+        retention_(writer_, limits),
         application_(publisher),
         jobs_(publisher),
-        stages_(publisher),
-        tasks_(publisher, anomalies),
-        executors_(publisher),
+        stages_(publisher, retention_),
+        tasks_(publisher, anomalies, retention_),
+        executors_(publisher, retention_),
         rdds_(publisher, executors_) {}
 
   void OnEvent(const Event& any) {
@@ -59,13 +61,17 @@ class AppStatusListener::Trackers {
 
   void On(const MiscellaneousProcessAdded& event) { writer_.Put(event.process); }
 
-  void On(const JobStart& event) { stages_.AddJob(event, jobs_.Start(event)); }
+  void On(const JobStart& event) {
+    retention_.JobStarted(event.job_id);
+    stages_.AddJob(event, jobs_.Start(event));
+  }
 
   void On(const JobEnd& event) {
     const std::shared_ptr<LiveJob> job = jobs_.Remove(event.job_id);
     if (!job) return anomalies_.AddUnpaired("JobEnd", "job", event.job_id);
     stages_.SkipPending(*job);
     job->End(event);
+    retention_.CountJob(job->data());
   }
 
   void On(const StageSubmitted& event) {
@@ -97,7 +103,10 @@ class AppStatusListener::Trackers {
     if (LiveStage* stage = stages_.Find(event.stage)) {
       stage->TaskEnded(event, delta);
       if (!stage->IsDrained()) return;
-      stage->PublishJobs();
+      for (const auto& job : stage->jobs()) {
+        job->Publish();
+        retention_.RecountJob(job->data());
+      }
       stages_.Close(*stage);
     }
     tasks_.ReleaseStage(event.stage);
@@ -151,6 +160,7 @@ class AppStatusListener::Trackers {
   void AddPeaksToStage(const std::string& executor_id, const StagePeaks& peaks) {
     if (LiveStage* stage = stages_.Find(peaks.stage)) {
       stage->AddPeakSample(executor_id, peaks.metrics);
+      retention_.CountStage(stage->data());
     }
   }
 
@@ -161,6 +171,7 @@ class AppStatusListener::Trackers {
   StatusWriter& writer_;
   AnomalyLog& anomalies_;
   const Redactor redactor_;
+  Retention retention_;
   ApplicationTracker application_;
   JobTracker jobs_;
   StageTracker stages_;
@@ -170,8 +181,8 @@ class AppStatusListener::Trackers {
 };
 
 AppStatusListener::AppStatusListener(Publisher& publisher, AnomalyLog& anomalies,
-                                     const Redactor& redactor)
-    : trackers_(std::make_unique<Trackers>(publisher, anomalies, redactor)) {}
+                                     const Redactor& redactor, const RetentionLimits& limits)
+    : trackers_(std::make_unique<Trackers>(publisher, anomalies, redactor, limits)) {}
 
 AppStatusListener::~AppStatusListener() = default;
 

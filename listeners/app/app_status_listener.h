@@ -6,6 +6,7 @@
 #include "listeners/live/anomaly_log.h"
 #include "listeners/live/publisher.h"
 #include "listeners/live/redactor.h"
+#include "listeners/live/retention_limits.h"
 
 namespace afterglow {
 
@@ -13,7 +14,8 @@ namespace afterglow {
 // LogAnomaly to `anomalies`. `publisher` and `anomalies` must outlive it.
 class AppStatusListener final : public SparkListener {
  public:
-  AppStatusListener(Publisher& publisher, AnomalyLog& anomalies, const Redactor& redactor);
+  AppStatusListener(Publisher& publisher, AnomalyLog& anomalies, const Redactor& redactor,
+                    const RetentionLimits& limits = {});
   ~AppStatusListener() override;
 
   void OnEvent(const Event& event) override;

@@ -64,6 +64,7 @@ bool ExecutorTracker::Remove(const ExecutorRemoved& event) {
   executor.data.remove_reason = event.reason;
   executor.Publish();
   removed_[event.executor_id] = std::move(node.mapped());
+  for (const std::string& id : retention_.ExecutorRemoved(event.executor_id)) removed_.erase(id);
   return true;
 }
 
@@ -131,6 +132,7 @@ ExecutorData& ExecutorTracker::ChangeOrCreate(const std::string& id, Millis time
   std::unique_ptr<LiveExecutor>& executor = active_[id];
   if (!executor) {
     removed_.erase(id);
+    retention_.ExecutorAdded(id);
     executor = std::make_unique<LiveExecutor>(publisher_);
     executor->data.id = id;
     executor->data.add_time = time;

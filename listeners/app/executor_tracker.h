@@ -4,6 +4,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "listeners/app/retention.h"
 #include "listeners/app/task_delta.h"
 #include "listeners/live/publisher.h"
 
@@ -12,7 +13,8 @@ namespace afterglow {
 // Holds the active executors. A removed one is frozen, except for its peaks.
 class ExecutorTracker {
  public:
-  explicit ExecutorTracker(Publisher& publisher) : publisher_(publisher) {}
+  ExecutorTracker(Publisher& publisher, Retention& retention)
+      : publisher_(publisher), retention_(retention) {}
 
   void SetDefaults(const Environment& environment);
   void AddProfile(const ResourceProfile& profile);
@@ -45,6 +47,7 @@ class ExecutorTracker {
   ExecutorData& ChangeOrCreate(const std::string& id, Millis time);
 
   Publisher& publisher_;
+  Retention& retention_;
   std::unordered_map<std::string, std::unique_ptr<LiveExecutor>> active_;
   std::map<std::string, std::unique_ptr<LiveExecutor>> removed_;
   std::int64_t default_task_cpus_ = 1;

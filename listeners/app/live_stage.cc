@@ -95,10 +95,6 @@ void LiveStage::PublishWithSummaries() {
   Publish();
 }
 
-void LiveStage::PublishJobs() {
-  for (const auto& job : jobs_) job->Publish();
-}
-
 std::vector<std::string> LiveStage::ExcludedExecutors() const {
   std::vector<std::string> ids;
   for (const auto& [id, summary] : summaries_) {

@@ -9,6 +9,8 @@ namespace afterglow {
 // One open attempt of a stage, with what each executor did for it. It passes events on to its jobs.
 class LiveStage final : public LiveEntity {
  public:
+  using Summaries = std::map<std::string, LiveRecord<StageExecutorSummary>>;  // By executor id.
+
   explicit LiveStage(Publisher& publisher) : LiveEntity(publisher), publisher_(publisher) {}
 
   void ListedBy(const std::shared_ptr<LiveJob>& job, const StageInfo& info);
@@ -26,9 +28,10 @@ class LiveStage final : public LiveEntity {
   // Whether it has ended and no straggler is left.
   bool IsDrained() const;
   void PublishWithSummaries();
-  void PublishJobs();
 
   const StageData& data() const { return data_; }
+  const LiveJobs& jobs() const { return jobs_; }
+  const Summaries& summaries() const { return summaries_; }
   std::vector<std::string> ExcludedExecutors() const;
 
  private:
@@ -41,7 +44,7 @@ class LiveStage final : public LiveEntity {
   LiveJobs jobs_;
   SparseBitset completed_indices_;
   std::array<std::int64_t, kEnumNames<Locality>.size()> tasks_by_locality_ = {};
-  std::map<std::string, LiveRecord<StageExecutorSummary>> summaries_;
+  Summaries summaries_;
 };
 
 }  // namespace afterglow

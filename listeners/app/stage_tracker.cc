@@ -32,6 +32,7 @@ void StageTracker::Complete(LiveStage& stage, const StageInfo& info) {
     Close(stage);
   } else {
     stage.PublishWithSummaries();
+    retention_.CountStage(stage.data());
   }
 }
 
@@ -50,6 +51,8 @@ void StageTracker::SkipPending(LiveJob& job) {
 void StageTracker::Close(LiveStage& stage) {
   stage.PublishWithSummaries();
   const StageKey key = stage.data().info.key;
+  for (const auto& [id, summary] : stage.summaries()) retention_.AddSummary(key, id);
+  retention_.StageClosed(stage.data());
   open_.erase(key);
 }
 
@@ -68,7 +71,8 @@ std::optional<Millis> StageTracker::EarliestSubmission() const {
 }
 
 LiveStage& StageTracker::Open(const StageDescription& stage) {
-  if (has_graph_.Insert(stage.info.key.id)) {
+  const bool lacks_graph = retention_.StageOpened(stage.info.key);
+  if (has_graph_.Insert(stage.info.key.id) || lacks_graph) {
     StageGraph graph{.stage_id = stage.info.key.id};
     graph.rdds.reserve(stage.rdds.size());
     for (const RddInfo& rdd : stage.rdds) graph.rdds.push_back(rdd.node);

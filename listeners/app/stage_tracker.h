@@ -4,13 +4,15 @@
 #include <set>
 
 #include "listeners/app/live_stage.h"
+#include "listeners/app/retention.h"
 
 namespace afterglow {
 
 // Holds the open stages and the scheduling pools, and writes each stage's operation graph.
 class StageTracker {
  public:
-  explicit StageTracker(Publisher& publisher) : publisher_(publisher) {}
+  StageTracker(Publisher& publisher, Retention& retention)
+      : publisher_(publisher), retention_(retention) {}
 
   void AddJob(const JobStart& event, const std::shared_ptr<LiveJob>& job);
   void Submit(const StageSubmitted& event, LiveJobs jobs);
@@ -30,6 +32,7 @@ class StageTracker {
   void SetActiveInPool(const StageData& stage, bool active);
 
   Publisher& publisher_;
+  Retention& retention_;
   std::map<StageKey, LiveStage> open_;
   std::map<std::string, LiveRecord<PoolData>> pools_;
   SparseBitset has_graph_;

@@ -16,6 +16,11 @@ TaskMetrics ReplaceMetrics(TaskData& task, const TaskMetrics& metrics) {
 
 }  // namespace
 
+TaskTracker::TaskTracker(Publisher& publisher, AnomalyLog& anomalies, Retention& retention)
+    : publisher_(publisher), anomalies_(anomalies), retention_(retention) {
+  if (retention.limits().tasks) publisher.writer().HoldTaskBlocks();
+}
+
 void TaskTracker::Start(const TaskStart& event) {
   if (!started_.Insert(event.info.id)) {
     anomalies_.Add(AnomalyKind::kUnpairedEvent, "TaskStart",
@@ -25,6 +30,7 @@ void TaskTracker::Start(const TaskStart& event) {
   RunningTasks& group = groups_.try_emplace(event.stage, *this, event.stage).first->second;
   ++group.count;
   group.Touch();
+  group.retention.TaskStarted();
   LiveTask& task = running_[event.info.id];
   task.group = &group;
   task.data.info = event.info;
@@ -51,7 +57,9 @@ TaskDelta TaskTracker::Finish(const TaskEnd& event) {
   task.data.end_reason = event.reason;
   task.data.error = event.error;
   delta.metrics = ReplaceMetrics(task.data, event.metrics);
-  publisher_.writer().AddTask(task.group->stage(), task.data);
+  const std::int64_t block = publisher_.writer().AddTask(task.group->stage(), task.data);
+  task.group->retention.TaskStored(task.data.info, block);
+  retention_.AddTaskBlock(task.group->stage(), block);
 
   --task.group->count;
   // The commit that shows the task finished must not also show it running.

@@ -3,7 +3,9 @@
 #include <map>
 #include <unordered_map>
 
+#include "listeners/app/retention.h"
 #include "listeners/app/task_delta.h"
+#include "listeners/app/task_retention.h"
 #include "listeners/live/anomaly_log.h"
 #include "listeners/live/publisher.h"
 #include "listeners/live/sparse_bitset.h"
@@ -13,8 +15,7 @@ namespace afterglow {
 // Holds running tasks and hands finished ones to the store, where each appears once.
 class TaskTracker {
  public:
-  TaskTracker(Publisher& publisher, AnomalyLog& anomalies)
-      : publisher_(publisher), anomalies_(anomalies) {}
+  TaskTracker(Publisher& publisher, AnomalyLog& anomalies, Retention& retention);
 
   void Start(const TaskStart& event);
   // Returns what the heartbeat adds to the task's metrics, or nullopt if it is not running.
@@ -28,11 +29,15 @@ class TaskTracker {
   class RunningTasks final : public LiveEntity {
    public:
     RunningTasks(TaskTracker& tracker, StageKey stage)
-        : LiveEntity(tracker.publisher_), tracker_(tracker), stage_(stage) {}
+        : LiveEntity(tracker.publisher_),
+          retention(tracker.publisher_.writer(), stage, tracker.retention_.limits().tasks),
+          tracker_(tracker),
+          stage_(stage) {}
 
     StageKey stage() const { return stage_; }
     std::int64_t count = 0;
     bool in_store = false;
+    TaskRetention retention;
 
    private:
     void WriteTo(StatusWriter& writer) override;
@@ -49,6 +54,7 @@ class TaskTracker {
 
   Publisher& publisher_;
   AnomalyLog& anomalies_;
+  Retention& retention_;
   std::map<StageKey, RunningTasks> groups_;
   std::unordered_map<std::int64_t, LiveTask> running_;
   SparseBitset started_;

@@ -31,6 +31,7 @@ class LiveExecution {
   void End(const SqlExecutionEnd& event);
   void MetricsChanged();
 
+  const SqlExecution& summary() const { return summary_.data; }
   // Whether its own end and those of all its jobs have been seen, in any order.
   bool IsOver() const { return summary_.data.completion_time && running_jobs_ == 0; }
   // Writes it for the last time.

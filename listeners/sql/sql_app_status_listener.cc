@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "listeners/live/eviction_queue.h"
 #include "listeners/live/job_properties.h"
 #include "listeners/sql/live_execution.h"
 
@@ -11,8 +12,12 @@ namespace afterglow {
 // Holds the open executions and routes each event to the one that it concerns.
 class SQLAppStatusListener::ExecutionTracker {
  public:
-  ExecutionTracker(Publisher& publisher, AnomalyLog& anomalies, Redactor redactor)
-      : publisher_(publisher), anomalies_(anomalies), redactor_(std::move(redactor)) {}
+  ExecutionTracker(Publisher& publisher, AnomalyLog& anomalies, Redactor redactor,
+                   std::optional<std::int64_t> limit)
+      : publisher_(publisher),
+        anomalies_(anomalies),
+        redactor_(std::move(redactor)),
+        limit_(limit) {}
 
   template <class Other>
   void On(const Other&) {}
@@ -48,7 +53,7 @@ class SQLAppStatusListener::ExecutionTracker {
   void On(const SqlExecutionEnd& event) {
     if (LiveExecution* execution = Find(event.execution_id, "SQLExecutionEnd")) {
       execution->End(event);
-      CloseIfOver(*execution);
+      if (!CloseIfOver(*execution)) Count(execution->summary());
     }
   }
 
@@ -59,6 +64,7 @@ class SQLAppStatusListener::ExecutionTracker {
     if (LiveExecution* execution = Find(*id, "JobStart")) {
       execution->StartJob(event, stages_);
       execution_of_job_[event.job_id] = *id;
+      Count(execution->summary());
     }
   }
 
@@ -109,8 +115,9 @@ class SQLAppStatusListener::ExecutionTracker {
     closed_.erase(found);
   }
 
-  void CloseIfOver(LiveExecution& execution) {
-    if (!execution.IsOver()) return;
+  // Returns whether it was over.
+  bool CloseIfOver(LiveExecution& execution) {
+    if (!execution.IsOver()) return false;
     const SqlExecution& closed = closed_.emplace_front(execution.Close());
     open_.erase(closed.id);
     for (const std::int32_t id : closed.stage_ids) {
@@ -118,6 +125,21 @@ class SQLAppStatusListener::ExecutionTracker {
       if (stage != stages_.end() && stage->second.values.expired()) stages_.erase(stage);
     }
     if (closed_.size() > kReopenable) closed_.pop_back();
+    Count(closed);
+    return true;
+  }
+
+  // Called where Spark's replay stores an execution, so that the survivors are the same at every
+  // update period. Only a new one evicts others, and only the excess. It may free `execution`.
+  void Count(const SqlExecution& execution) {
+    if (!limit_ || !counted_.Set(execution.id, execution.completion_time)) return;
+    for (const std::int64_t id : counted_.Take(counted_.size() - *limit_)) {
+      if (open_.contains(id)) continue;  // It counts again when it closes.
+      publisher_.writer().Delete<SqlExecution>(id);
+      publisher_.writer().Delete<SqlPlan>(id);
+      publisher_.writer().Delete<SqlMetrics>(id);
+      std::erase_if(closed_, [id](const SqlExecution& closed) { return closed.id == id; });
+    }
   }
 
   // The values of a stage that an execution follows, marked as changed; else null.
@@ -138,6 +160,8 @@ class SQLAppStatusListener::ExecutionTracker {
   Publisher& publisher_;
   AnomalyLog& anomalies_;
   const Redactor redactor_;
+  const std::optional<std::int64_t> limit_;
+  EvictionQueue<std::int64_t> counted_;
   std::map<std::int64_t, LiveExecution> open_;
   std::deque<SqlExecution> closed_;  // The latest first.
   std::map<std::int32_t, std::int64_t> execution_of_job_;
@@ -145,8 +169,9 @@ class SQLAppStatusListener::ExecutionTracker {
 };
 
 SQLAppStatusListener::SQLAppStatusListener(Publisher& publisher, AnomalyLog& anomalies,
-                                           const Redactor& redactor)
-    : executions_(std::make_unique<ExecutionTracker>(publisher, anomalies, redactor)) {}
+                                           const Redactor& redactor, const RetentionLimits& limits)
+    : executions_(
+          std::make_unique<ExecutionTracker>(publisher, anomalies, redactor, limits.executions)) {}
 
 SQLAppStatusListener::~SQLAppStatusListener() = default;
 

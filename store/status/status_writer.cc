@@ -7,6 +7,17 @@ namespace {
 
 constexpr std::size_t kLargeBatchBytes = 1 << 20;
 
+// Makes `builder` the block in `bytes`, less the tasks `ids`.
+void RebuildWithout(std::string_view bytes, const std::set<std::int64_t>& ids,
+                    TaskBlockBuilder& builder) {
+  const TaskBlock block(bytes);
+  const std::vector<std::int64_t> row_ids = block.Column(TaskColumn::kId);
+  builder.Clear();
+  for (std::size_t row = 0; row < row_ids.size(); ++row) {
+    if (!ids.contains(row_ids[row])) builder.Add(block.Row(row));
+  }
+}
+
 }  // namespace
 
 StatusWriter::StatusWriter(std::shared_ptr<kv::Database> database)
@@ -14,7 +25,7 @@ StatusWriter::StatusWriter(std::shared_ptr<kv::Database> database)
 
 StatusWriter::~StatusWriter() = default;
 
-void StatusWriter::AddTask(StageKey stage, const TaskData& task) {
+std::int64_t StatusWriter::AddTask(StageKey stage, const TaskData& task) {
   OpenBlock& block = open_blocks_[stage];
   // Numbers run across stages, so a late task needs no memory of its stage's earlier blocks.
   if (block.builder.size() == 0) block.number = ++last_block_number_;
@@ -22,7 +33,30 @@ void StatusWriter::AddTask(StageKey stage, const TaskData& task) {
   block.changed = true;
   if (block.builder.full()) {
     PutBlock(stage, block);
+    if (holds_blocks_) block.held[block.number] = block.builder.Encode();
     block.builder.Clear();
+  }
+  return block.number;
+}
+
+void StatusWriter::DeleteTasks(StageKey stage, std::int64_t block,
+                               const std::set<std::int64_t>& ids) {
+  const std::string key = TaskBlockKey(stage, block);
+  OpenBlock& open = open_blocks_[stage];
+  if (const auto held = open.held.find(block); held != open.held.end()) {
+    TaskBlockBuilder rest;
+    RebuildWithout(held->second, ids, rest);
+    if (rest.size() == 0) {
+      open.held.erase(held);
+      return batch_.Delete(key);
+    }
+    held->second = rest.Encode();
+    batch_.Put(key, held->second);
+    ++records_written_;
+  } else if (block == open.number && open.builder.size() > 0) {
+    RebuildWithout(open.builder.Encode(), ids, open.builder);
+    open.changed = open.builder.size() > 0;
+    if (!open.changed) batch_.Delete(key);
   }
 }
 

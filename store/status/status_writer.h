@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 
 #include "store/kv/database.h"
@@ -31,11 +32,15 @@ class StatusWriter {
     batch_.Delete(Key<Record>(id...));
   }
 
-  // Appends a finished task, which is never changed again.
-  void AddTask(StageKey stage, const TaskData& task);
+  // Appends a finished task, which is never changed again. Returns the number of its block.
+  std::int64_t AddTask(StageKey stage, const TaskData& task);
+  // From now on, keeps a copy of each full block until its stage is sealed.
+  void HoldTaskBlocks() { holds_blocks_ = true; }
+  // Rewrites a block without the tasks `ids`. It must be unfilled or held: else this does nothing.
+  void DeleteTasks(StageKey stage, std::int64_t block, const std::set<std::int64_t>& ids);
   // Replaces the stage's running tasks.
   void SetRunningTasks(StageKey stage, std::span<const TaskData* const> tasks);
-  // Frees the stage's unfilled block. A task that still follows starts another.
+  // Frees the stage's unfilled and held blocks. A task that still follows starts another.
   void SealTasks(StageKey stage);
 
   // Writes all that was collected, unfilled task blocks too, in one atomic batch.
@@ -50,6 +55,7 @@ class StatusWriter {
     std::int64_t number = 0;
     bool changed = false;
     TaskBlockBuilder builder;
+    std::map<std::int64_t, std::string> held;  // The full blocks before it, by number.
   };
 
   void PutBlock(StageKey stage, OpenBlock& block);
@@ -60,6 +66,7 @@ class StatusWriter {
   std::map<StageKey, OpenBlock> open_blocks_;
   std::int64_t last_block_number_ = kRunningTasksBlock;
   std::int64_t records_written_ = 0;
+  bool holds_blocks_ = false;
 };
 
 }  // namespace afterglow

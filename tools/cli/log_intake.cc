@@ -16,6 +16,19 @@ constexpr unsigned kMostThreads = 256;
 // Events are applied on one thread, so decoders beyond a few only wait for it.
 constexpr unsigned kMostThreadsByDefault = 8;
 
+struct RetentionOption {
+  const char* name;
+  std::string_view what;
+  std::optional<std::int64_t> RetentionLimits::*limit;
+};
+
+constexpr RetentionOption kRetentionOptions[] = {
+    {"retained-jobs", "Jobs", &RetentionLimits::jobs},
+    {"retained-stages", "Stage attempts", &RetentionLimits::stages},
+    {"retained-tasks", "Tasks of each stage", &RetentionLimits::tasks},
+    {"retained-dead-executors", "Dead executors", &RetentionLimits::dead_executors},
+    {"retained-executions", "SQL executions", &RetentionLimits::executions}};
+
 // Unknown and unpaired events are common in sound logs, so they are only counted.
 void WarnOfLostLines(const EventLog& log, const Anomalies& anomalies) {
   for (const AnomalyCount& anomaly : anomalies.counts) {
@@ -36,12 +49,16 @@ void WarnOfLostLines(const EventLog& log, const Anomalies& anomalies) {
 }  // namespace
 
 std::vector<CommandOption> ReadingOptions() {
-  return {
+  std::vector<CommandOption> options = {
       {"threads", "N",
        fmt::format("Threads that decode (default: one a core, up to {})", kMostThreadsByDefault)},
       {"max-line-size", "SIZE",
        fmt::format("The longest line to accept (default: {}M)",
                    IngestOptions().max_line_bytes >> 20)}};
+  for (const RetentionOption& each : kRetentionOptions) {
+    options.push_back({each.name, "N", fmt::format("{} to keep (default: all)", each.what)});
+  }
+  return options;
 }
 
 IngestOptions IngestOptionsOf(const Arguments& arguments) {
@@ -49,6 +66,9 @@ IngestOptions IngestOptionsOf(const Arguments& arguments) {
   const unsigned cores = std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreadsByDefault);
   options.threads = arguments.Number("threads", 1, kMostThreads).value_or(cores);
   options.max_line_bytes = arguments.Size("max-line-size").value_or(options.max_line_bytes);
+  for (const RetentionOption& each : kRetentionOptions) {
+    options.retention.*each.limit = arguments.Number(each.name);
+  }
   return options;
 }
 

@@ -14,12 +14,12 @@ class AttemptRecorder {
  public:
   // `clock` must outlive it.
   AttemptRecorder(std::shared_ptr<kv::Database> database, const Clock& clock, Millis update_period,
-                  const Redactor& redactor)
+                  const Redactor& redactor, const RetentionLimits& limits)
       : writer_(std::move(database)),
         publisher_(writer_, clock, update_period),
         anomalies_(publisher_),
-        app_listener_(publisher_, anomalies_, redactor),
-        sql_listener_(publisher_, anomalies_, redactor) {}
+        app_listener_(publisher_, anomalies_, redactor, limits),
+        sql_listener_(publisher_, anomalies_, redactor, limits) {}
 
   template <class Bus>
   void ListenTo(Bus& bus) {

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "listeners/live/eviction_queue.h"
+#include "listeners/live/retention_limits.h"
+#include "store/status/status_writer.h"
+
+namespace afterglow {
+
+// Deletes the jobs, stages and dead executors that exceed their limits, and holds nothing for a
+// kind that has none. An entity counts from the event at which Spark's replay first stores it,
+// not from when we write it, so the survivors are the same at every update period.
+class Retention {
+ public:
+  // `writer` must outlive it.
+  Retention(StatusWriter& writer, const RetentionLimits& limits)
+      : writer_(writer), limits_(limits) {}
+
+  const RetentionLimits& limits() const { return limits_; }
+
+  void JobStarted(std::int32_t id);
+  void CountJob(const JobData& job);
+  // For a job that a straggler has written again. One that was evicted is back.
+  void RecountJob(const JobData& job);
+
+  // Returns true if the stage's graph may have been evicted, and must be written again.
+  bool StageOpened(StageKey key);
+  void AddTaskBlock(StageKey key, std::int64_t block);
+  void AddSummary(StageKey key, const std::string& executor_id);
+  // For an open stage. Its records stay until it has closed, whatever the limit.
+  void CountStage(const StageData& stage);
+  // Call it once the stage has been written for the last time.
+  void StageClosed(const StageData& stage);
+
+  void ExecutorAdded(const std::string& id);
+  // Returns the executors that were evicted, which must not be written again.
+  std::vector<std::string> ExecutorRemoved(const std::string& id);
+
+ private:
+  // What goes with a stage attempt.
+  struct StageParts {
+    bool open = true;
+    std::set<std::int64_t> task_blocks;
+    std::set<std::string> executor_ids;
+  };
+
+  bool HoldsAttemptOf(std::int32_t stage_id) const;
+  void EvictStages();
+  void DeleteStage(StageKey key, const StageParts& parts);
+
+  StatusWriter& writer_;
+  const RetentionLimits limits_;
+  EvictionQueue<std::int32_t> jobs_;
+  EvictionQueue<StageKey> stages_;
+  std::map<StageKey, StageParts> stage_parts_;
+  EvictionQueue<std::string> dead_executors_;
+};
+
+}  // namespace afterglow
