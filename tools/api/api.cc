@@ -4,10 +4,20 @@
 #include "tools/api/target.h"
 
 namespace afterglow {
+namespace {
+
+bool IsSparkPath(const std::vector<std::string>& segments) {
+  static const std::vector<std::string> root = ParseTarget(kSparkApiRoot).segments;
+  return std::ranges::mismatch(root, segments).in1 == root.end();
+}
+
+}  // namespace
 
 Api::Api(HistoryProvider& history, const Clock& clock) : history_(history), clock_(clock) {
   AddApplicationRoutes(routes_);
   AddEntityRoutes(routes_);
+  AddLogsRoute(routes_);
+  AddSearchRoutes(routes_);
   AddStageRoutes(routes_);
   AddTaskTableRoute(routes_);
 }
@@ -24,7 +34,9 @@ Response Api::Get(std::string_view target, JsonStyle style) const {
     for (const Property& parameter : parsed.query) {
       if (!parameter.key.starts_with('{')) values.push_back(parameter);  // Those are the path's.
     }
-    return (*match->route)({Parameters(std::move(values)), history_, clock_.Now(), style});
+    const int bad_value_status = IsSparkPath(parsed.segments) ? kHttpNotFound : kHttpBadRequest;
+    return (*match->route)(
+        {Parameters(std::move(values), bad_value_status), history_, clock_.Now(), style});
   } catch (const ApiError& error) {
     return TextResponse(error.status(), error.what());
   } catch (const std::exception& error) {

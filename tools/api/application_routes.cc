@@ -6,16 +6,11 @@
 
 #include "store/status/first_n.h"
 #include "tools/api/api.h"
+#include "tools/api/attempt_search.h"
 #include "tools/api/entity_json.h"
 #include "tools/api/routes.h"
 
 namespace afterglow {
-
-enum class AppStatus : std::uint8_t { kCompleted, kRunning };
-template <>
-inline constexpr auto kEnumNames<AppStatus> = std::to_array<std::string_view>({"COMPLETED",
-                                                                               "RUNNING"});
-
 namespace {
 
 // The release whose answers we give. Clients choose their features by it.
@@ -25,15 +20,15 @@ class ListingFilter {
  public:
   explicit ListingFilter(const Request& request)
       : statuses_(request.parameters.Enums<AppStatus>("status")),
-        min_start_(request.parameters.Date("minDate", kEarliest)),
-        max_start_(request.parameters.Date("maxDate", kLatest)),
-        min_end_(request.parameters.Date("minEndDate", kEarliest)),
-        max_end_(request.parameters.Date("maxEndDate", kLatest)),
+        min_start_(request.parameters.LenientDate("minDate").value_or(kEarliest)),
+        max_start_(request.parameters.LenientDate("maxDate").value_or(kLatest)),
+        min_end_(request.parameters.LenientDate("minEndDate").value_or(kEarliest)),
+        max_end_(request.parameters.LenientDate("maxEndDate").value_or(kLatest)),
         now_(request.now) {}
 
   bool Admits(const Attempts& attempts) const {
     const bool running = !attempts.front().end_time;
-    if (!Passes(running ? AppStatus::kRunning : AppStatus::kCompleted, statuses_)) return false;
+    if (!Passes(StatusOf(attempts.front()), statuses_)) return false;
     return std::ranges::any_of(attempts, [&](const AttemptSummary& attempt) {
       if (attempt.start_time < min_start_ || attempt.start_time > max_start_) return false;
       const Millis end = attempt.end_time.value_or(-1);
@@ -42,8 +37,8 @@ class ListingFilter {
   }
 
  private:
-  static constexpr std::string_view kEarliest = "2010-01-01";
-  static constexpr std::string_view kLatest = "3000-01-01";
+  static constexpr Millis kEarliest = 1'262'304'000'000;  // 2010-01-01
+  static constexpr Millis kLatest = 32'503'680'000'000;   // 3000-01-01
 
   std::vector<AppStatus> statuses_;
   Millis min_start_;

@@ -60,12 +60,18 @@ Response GetActiveExecutors(const Request& request, const OpenAttempt& attempt) 
 
 Response GetThreads(const Request& request, const OpenAttempt&) {
   const Parameters& parameters = request.parameters;
+  parameters.Long("taskId", 0);  // Spark refuses a bad one first.
   const std::string_view id =
       parameters.Find("{executor}").value_or(parameters.Find("executorId").value_or(""));
   if (id != kDriverId && id.find_first_not_of("0123456789") != std::string_view::npos) {
     throw ApiError(kHttpBadRequest, "Invalid executorId: neither 'driver' nor number.");
   }
   throw ApiError(kHttpUnavailable, "Thread dumps not available through the history server.");
+}
+
+// The routes of DStreams, which only a live driver has.
+Response GetStreaming(const Request&, const OpenAttempt& attempt) {
+  throw ApiError(kHttpNotFound, "no streaming listener attached to " + attempt.summary.name);
 }
 
 Response GetProcesses(const Request& request, const OpenAttempt& attempt) {
@@ -100,7 +106,7 @@ SqlView RequestedSqlView(const Parameters& parameters) {
 
 Response GetSqlExecutions(const Request& request, const OpenAttempt& attempt) {
   const SqlView view = RequestedSqlView(request.parameters);
-  const std::size_t offset = request.parameters.Size("offset", 0);
+  const std::size_t offset = request.parameters.Offset();
   const std::size_t end = offset + request.parameters.Size("length", 20);
   return request.Json([=, reader = attempt.reader, now = request.now](JsonWriter& json) {
     std::size_t position = 0;
@@ -145,6 +151,10 @@ void AddEntityRoutes(RouteTable& routes) {
   routes.AddForAttempt(kSparkApiRoot, "environment", GetEnvironment);
   routes.AddForAttempt(kSparkApiRoot, "sql", GetSqlExecutions);
   routes.AddForAttempt(kSparkApiRoot, "sql/{execution}", GetSqlExecution);
+  for (const char* path : {"statistics", "receivers", "receivers/{id}", "batches", "batches/{id}",
+                           "batches/{id}/operations", "batches/{id}/operations/{operation}"}) {
+    routes.AddForAttempt(kSparkApiRoot, std::string("streaming/") + path, GetStreaming);
+  }
   routes.AddForAttempt(kOwnApiRoot, "anomalies", GetAnomalies);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <chrono>
 #include <cmath>
 #include <utility>
 
@@ -21,13 +22,34 @@ ApiError BadValue(int status, std::string_view name, std::string_view expected,
 }
 
 double ParseQuantile(std::string_view text) {
-  const std::string_view digits = Trimmed(text);
+  std::string_view digits = Trimmed(text);
+  if (digits.starts_with('+')) digits.remove_prefix(1);  // Java takes "+0.5d".
+  if (!digits.empty() && std::string_view("dDfF").find(digits.back()) != std::string_view::npos) {
+    digits.remove_suffix(1);
+  }
   double quantile = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), quantile);
   if (error != std::errc() || end != digits.data() + digits.size() || !std::isfinite(quantile)) {
     throw BadValue(kHttpBadRequest, "quantiles", "a double", text);
   }
   return quantile;
+}
+
+// As in Java, a day or month beyond the last runs on into the next month or year.
+std::optional<Millis> ParseLeadingDay(std::string_view text) {
+  std::array<std::uint16_t, 3> fields = {};
+  for (std::uint16_t& field : fields) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), field);
+    if (error != std::errc() || field > 9999) return std::nullopt;
+    text.remove_prefix(end - text.data());
+    if (&field == &fields.back()) break;
+    if (!text.starts_with('-')) return std::nullopt;
+    text.remove_prefix(1);
+  }
+  namespace time = std::chrono;
+  const auto [year, month, day] = fields;
+  const time::sys_days first = time::year(year) / 1 / 1 + time::months(month - 1);
+  return time::milliseconds(first.time_since_epoch() + time::days(day - 1)).count();
 }
 
 void DecodeFully(std::string& text) {
@@ -60,15 +82,13 @@ std::string_view Parameters::Text(std::string_view name) const {
 std::int64_t Parameters::Long(std::string_view name, std::optional<std::int64_t> fallback) const {
   if (fallback && Find(name).value_or("").empty()) return *fallback;
   const std::optional<std::int64_t> number = ParseInt(Text(name));
-  if (!number) throw BadValue(kHttpNotFound, name, "an integer", Text(name));
+  if (!number) Reject(name, "an integer");
   return *number;
 }
 
 std::int32_t Parameters::Int(std::string_view name, std::optional<std::int32_t> fallback) const {
   const std::int64_t number = Long(name, fallback);
-  if (!std::in_range<std::int32_t>(number)) {
-    throw BadValue(kHttpNotFound, name, "a 32-bit integer", Text(name));
-  }
+  if (!std::in_range<std::int32_t>(number)) Reject(name, "a 32-bit integer");
   return static_cast<std::int32_t>(number);
 }
 
@@ -79,15 +99,25 @@ std::size_t Parameters::Size(std::string_view name, std::optional<std::int32_t> 
 }
 
 bool Parameters::Flag(std::string_view name, bool fallback) const {
-  const std::optional<std::string_view> text = Find(name);
-  return text ? EqualsIgnoringCase(*text, "true") : fallback;
+  const std::string_view text = Find(name).value_or("");
+  return text.empty() ? fallback : EqualsIgnoringCase(text, "true");
 }
 
-Millis Parameters::Date(std::string_view name, std::string_view fallback) const {
-  const std::string_view text = Find(name).value_or(fallback);
+std::optional<Millis> Parameters::Date(std::string_view name) const {
+  const std::string_view text = Find(name).value_or("");
+  if (text.empty()) return std::nullopt;
   const std::optional<Millis> date = ParseDate(text);
   if (!date) throw ApiError(kHttpBadRequest, fmt::format("Couldn't parse date: {}", text));
-  return *date;
+  return date;
+}
+
+std::optional<Millis> Parameters::LenientDate(std::string_view name) const {
+  const std::string_view text = Find(name).value_or("");
+  // With a fraction, a time and a zone are meant; one that we do not know must not be dropped.
+  const bool has_fraction = text.find('.') != std::string_view::npos;
+  const bool names_zone = has_fraction && (text.back() < '0' || text.back() > '9');
+  const std::optional<Millis> day = ParseLeadingDay(text);
+  return day && !names_zone && !ParseDate(text) ? day : Date(name);
 }
 
 std::vector<double> Parameters::Quantiles(std::string_view fallback) const {
@@ -97,7 +127,7 @@ std::vector<double> Parameters::Quantiles(std::string_view fallback) const {
     const std::string_view text = rest.substr(0, rest.find(','));
     quantiles.push_back(ParseQuantile(text));
     rest.remove_prefix(std::min(text.size() + 1, rest.size()));
-  } while (!rest.empty());
+  } while (rest.find_first_not_of(',') != std::string_view::npos);
   std::ranges::sort(quantiles);
   return quantiles;
 }
@@ -108,16 +138,20 @@ Parameters Parameters::FullyDecoded() const {
     DecodeFully(parameter.key);
     DecodeFully(parameter.value);
   }
-  return Parameters(std::move(values));
+  return {std::move(values), bad_value_status_};
+}
+
+void Parameters::Reject(std::string_view name, std::string_view expected) const {
+  throw BadValue(bad_value_status_, name, expected, Text(name));
 }
 
 void Parameters::Reject(std::string_view name, std::string_view value,
-                        std::span<const std::string_view> choices) {
+                        std::span<const std::string_view> choices) const {
   std::string expected;
   for (const std::string_view choice : choices) {
     expected.append(expected.empty() ? "one of " : ", ").append(choice);
   }
-  throw BadValue(kHttpNotFound, name, expected, value);
+  throw BadValue(bad_value_status_, name, expected, value);
 }
 
 }  // namespace afterglow

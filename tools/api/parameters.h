@@ -12,11 +12,13 @@
 namespace afterglow {
 
 // The named values of a request, from its path and its query string. Where one is expected and
-// several are given, the first counts. A value that makes no sense throws ApiError, with the
-// status that Spark gives: 400 for a date, otherwise 404.
+// several are given, the first counts. An empty number, flag or choice counts as not given.
+// A value that makes no sense throws ApiError: a 400 for a
+// date or a quantile, and otherwise `bad_value_status`, which is 404 on Spark's routes.
 class Parameters {
  public:
-  explicit Parameters(Properties values) : values_(std::move(values)) {}
+  Parameters(Properties values, int bad_value_status)
+      : values_(std::move(values)), bad_value_status_(bad_value_status) {}
 
   // The texts live as long as this object.
   std::optional<std::string_view> Find(std::string_view name) const;
@@ -29,9 +31,13 @@ class Parameters {
   std::int32_t Int(std::string_view name, std::optional<std::int32_t> fallback = {}) const;
   // An offset or a length. A negative one is a 400.
   std::size_t Size(std::string_view name, std::optional<std::int32_t> fallback = {}) const;
+  // Spark's `offset`, where a negative one is 0.
+  std::size_t Offset() const { return static_cast<std::size_t>(std::max(Int("offset", 0), 0)); }
   // As in Java, anything but "true" is false.
   bool Flag(std::string_view name, bool fallback) const;
-  Millis Date(std::string_view name, std::string_view fallback) const;
+  std::optional<Millis> Date(std::string_view name) const;
+  // As Spark reads one: short of a full date, a leading "2024-1-2" counts and the rest is ignored.
+  std::optional<Millis> LenientDate(std::string_view name) const;
   // The comma-separated `quantiles`, ascending. One that is no number is a 400.
   std::vector<double> Quantiles(std::string_view fallback) const;
 
@@ -39,6 +45,7 @@ class Parameters {
   std::vector<Enum> Enums(std::string_view name) const {
     std::vector<Enum> result;
     for (const std::string_view text : All(name)) {
+      if (text.empty()) continue;
       const std::optional<Enum> value = ParseEnum<Enum>(text);
       if (!value) Reject(name, text, kEnumNames<Enum>);
       result.push_back(*value);
@@ -49,13 +56,26 @@ class Parameters {
   // With names and values percent-decoded again, as often as proxies may have encoded them.
   Parameters FullyDecoded() const;
 
-  // Throws the 404 for a value that is none of `choices`.
-  [[noreturn]] static void Reject(std::string_view name, std::string_view value,
-                                  std::span<const std::string_view> choices);
+  // Throw the error for a value that is not as expected, or is none of `choices`.
+  [[noreturn]] void Reject(std::string_view name, std::string_view expected) const;
+  [[noreturn]] void Reject(std::string_view name, std::string_view value,
+                           std::span<const std::string_view> choices) const;
 
  private:
   Properties values_;
+  int bad_value_status_;
 };
+
+constexpr char LowerAsciiLetter(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
+// Whether `text` holds `part`, whatever the case of their ASCII letters.
+inline bool ContainsIgnoringCase(std::string_view text, std::string_view part) {
+  const auto same = [](char a, char b) { return LowerAsciiLetter(a) == LowerAsciiLetter(b); };
+  return part.empty() ||
+         std::search(text.begin(), text.end(), part.begin(), part.end(), same) != text.end();
+}
 
 // Whether a value passes a filter, which lets all pass when it is empty.
 template <class Enum>

@@ -15,13 +15,15 @@ inline constexpr int kHttpNotFound = 404;
 inline constexpr int kHttpInternalError = 500;
 inline constexpr int kHttpUnavailable = 503;
 
+inline constexpr std::string_view kBinaryContent = "application/octet-stream";
+
 struct Response {
   int status = kHttpOk;
   std::string content_type;
   Properties headers;  // Any beside the content type.
   // Writes the body in pieces; that of an error is plain text, which may quote the
   // request. It owns what it reads, so any thread may call it later. It throws StoreError if the
-  // store fails midway, and whatever the sink throws.
+  // store fails midway, LogError if a log does, and whatever the sink throws.
   std::function<void(const Sink&)> body;
 
   // The whole body at once.

@@ -8,6 +8,8 @@ namespace afterglow {
 
 void AddApplicationRoutes(RouteTable& routes);
 void AddEntityRoutes(RouteTable& routes);
+void AddLogsRoute(RouteTable& routes);
+void AddSearchRoutes(RouteTable& routes);
 void AddStageRoutes(RouteTable& routes);
 void AddTaskTableRoute(RouteTable& routes);
 

@@ -100,23 +100,23 @@ Response GetTaskSummary(const Request& request, const OpenAttempt& attempt) {
   return request.Json([summary = std::move(*found)](JsonWriter& json) { summary.Write(json); });
 }
 
-void ApplyTaskSorting(std::string_view name, TaskQuery& query) {
+void ApplyTaskSorting(const Parameters& parameters, TaskQuery& query) {
+  const std::string_view name = parameters.Find("sortBy").value_or("");
   const auto is = [&](std::string_view other) { return EqualsIgnoringCase(name, other); };
-  if (is("ID")) return;
+  if (name.empty() || is("ID")) return;
   query.sort_by = {TaskField::kMetric, TaskSlot("executorRunTime")};
   query.descending = is("-runtime") || is("DECREASING_RUNTIME");
   if (query.descending || is("runtime") || is("INCREASING_RUNTIME")) return;
-  Parameters::Reject("sortBy", name,
-                     std::to_array<std::string_view>({"ID", "runtime", "-runtime"}));
+  parameters.Reject("sortBy", name, std::to_array<std::string_view>({"ID", "runtime", "-runtime"}));
 }
 
 Response GetTaskList(const Request& request, const OpenAttempt& attempt) {
   const Parameters& parameters = request.parameters;
   TaskQuery query{.stage = RequestedStage(parameters),
                   .statuses = parameters.Enums<TaskStatus>("status"),
-                  .offset = parameters.Size("offset", 0),
+                  .offset = parameters.Offset(),
                   .length = parameters.Size("length", 20)};
-  ApplyTaskSorting(parameters.Find("sortBy").value_or("ID"), query);
+  ApplyTaskSorting(parameters, query);
   return request.Json([=](JsonWriter& json) {
     TaskWriter writer(attempt.reader, attempt.summary);
     json.BeginArray();

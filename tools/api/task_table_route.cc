@@ -68,12 +68,7 @@ std::string ShownMetric(const TaskMetrics& metrics, std::size_t slot) {
 
 // Whether any cell of the task's row, as the page shows it, contains `search` in any letter case.
 bool RowContains(const TaskData& task, Millis now, std::string_view search) {
-  const auto in = [&](std::string_view cell) {
-    for (; cell.size() >= search.size(); cell.remove_prefix(1)) {
-      if (EqualsIgnoringCase(cell.substr(0, search.size()), search)) return true;
-    }
-    return false;
-  };
+  const auto in = [&](std::string_view cell) { return ContainsIgnoringCase(cell, search); };
   const TaskInfo& info = task.info;
   const TaskTimes times = TimesOf(task, now);
   if (in(std::to_string(info.id)) || in(std::to_string(info.index)) ||
@@ -124,7 +119,7 @@ Response GetTaskTable(const Request& request, const OpenAttempt& attempt) {
   const TaskQuery page{.stage = RequestedStage(parameters),
                        .sort_by = SortValueOfColumn(parameters.Text("columnNameToSort")),
                        .descending = parameters.Find("order[0][dir]") != "asc",
-                       .offset = parameters.Size("start"),
+                       .offset = static_cast<std::size_t>(std::max(parameters.Int("start"), 0)),
                        .length = parameters.Size("length"),
                        .now = attempt.summary.last_updated};
   const std::size_t total = parameters.Size("numTasks");

@@ -1,6 +1,7 @@
 #include <tuple>
 
 #include "store/model/format.h"
+#include "tools/api/attempt_search.h"
 #include "tools/cli/common_columns.h"
 #include "tools/cli/filters.h"
 #include "tools/cli/store_options.h"
@@ -8,17 +9,13 @@
 namespace afterglow {
 namespace {
 
-constexpr auto kAppStatuses = std::to_array<std::string_view>({"COMPLETED", "RUNNING"});
-
-std::size_t AppStatusOf(const AttemptSummary& attempt) { return attempt.end_time ? 0 : 1; }
-
 Columns<AttemptSummary> AppColumns() {
   using enum CellType;
   using Row = AttemptSummary;
   return {
       {"id", kText, &Row::app_id},
       {"attempt", kText, &Row::attempt_id},
-      {"status", kText, [](const Row& app) { return kAppStatuses.at(AppStatusOf(app)); }},
+      {"status", kText, [](const Row& app) { return NameOf(StatusOf(app)); }},
       {"started", kInstant, &Row::start_time},
       {"ended", kInstant, &Row::end_time, Shown::kOnRequest},
       {"duration", kMillis, [](const Row& app) { return Elapsed(app.start_time, app.end_time); }},
@@ -27,6 +24,7 @@ Columns<AttemptSummary> AppColumns() {
       {"exit_code", kId, &Row::exit_code, Shown::kOnRequest},
       {"log_size", kBytes, [](const Row& app) { return app.source.size; }, Shown::kOnRequest},
       {"log", kText, [](const Row& app) { return app.source.location; }, Shown::kOnRequest},
+      {"log_deleted", kText, [](const Row& app) { return app.source.deleted ? "yes" : "no"; }},
       {"name", kText, &Row::name},
   };
 }
@@ -53,18 +51,13 @@ Attempts NewestAttemptsFirst(const Arguments& arguments) {
 
 ExitStatus RunApps(const Arguments& arguments) {
   Table table(AppColumns(), arguments);
-  const auto statuses = ChosenPositions(arguments, "status", kAppStatuses);
-  const auto name = arguments.Text("name");
-  const auto user = arguments.Text("user");
-  const auto since = DateOption(arguments, "since");
-  const auto before = DateOption(arguments, "before");
+  const AttemptFilter filter{.name = arguments.Text("name").value_or(""),
+                             .user = arguments.Text("user").value_or(""),
+                             .since = DateOption(arguments, "since"),
+                             .before = DateOption(arguments, "before"),
+                             .statuses = ChosenEnums<AppStatus>(arguments, "status")};
   for (const AttemptSummary& app : NewestAttemptsFirst(arguments)) {
-    const bool in_time =
-        (!since || app.start_time >= *since) && (!before || app.start_time < *before);
-    if (in_time && Passes(AppStatusOf(app), statuses) && Mentions(app.name, name) &&
-        (!user || app.user == *user)) {
-      table.Add(app);
-    }
+    if (filter.Admits(app)) table.Add(app);
   }
   return table.Print();
 }
@@ -78,7 +71,7 @@ Command AppsCommand() {
        .summary = "List application attempts, newest first",
        .operands = "[LOG]...",
        .max_operands = Command::kAnyNumber,
-       .options = {{"status", "NAME,...", "Only these of: " + ChoiceList(kAppStatuses)},
+       .options = {EnumOption<AppStatus>("status"),
                    {"name", "TEXT", "Only those whose name holds this text"},
                    {"user", "USER", "Only this user's"},
                    {"since", "DATE", "Only those started at or after this date (UTC)"},

@@ -31,8 +31,14 @@ ExitStatus RunQuery(const Arguments& arguments) {
     if (message.ends_with('\n')) message.pop_back();
     throw CommandError(ExitStatusOf(response.status), message);
   }
-  response.body(JsonPrinter());
-  Print("\n");
+  if (response.content_type != kBinaryContent) {
+    response.body(JsonPrinter());
+    Print("\n");
+  } else if (on_terminal) {
+    throw UsageError("the answer is a zip; send it to a file, as in '> logs.zip'");
+  } else {
+    response.body(Print);
+  }
   return ExitStatus::kDone;
 }
 
@@ -48,6 +54,7 @@ Command QueryCommand() {
           .notes = "ROUTE may leave out /api/v1/. Asks the store or, if any are named, those logs.",
           .examples = {"applications", "'applications/app-1/jobs?status=failed'",
                        "applications/app-1/stages/7/0/taskSummary ./eventlog.zstd",
+                       "applications/app-1/logs > logs.zip",
                        "api/afterglow/v1/applications/app-1/anomalies"},
           .run = RunQuery};
 }

@@ -47,8 +47,13 @@ class HandMadeHistory : public HistoryProvider {
  private:
   std::shared_ptr<kv::Database> database_ = kv::Database::InMemory();
   std::vector<Attempts> applications_ = {
-      {{.app_id = "live", .start_time = kStartOf2024}},
-      {{.app_id = "a", .start_time = kStartOf2024, .end_time = kStartOf2024 + kOneDay}},
+      {{.app_id = "live", .name = "Nightly", .user = "bo", .start_time = kStartOf2024}},
+      {{.app_id = "a",
+        .name = "etl",
+        .user = "Bob",
+        .start_time = kStartOf2024,
+        .end_time = kStartOf2024 + kOneDay,
+        .source = {.size = 5, .deleted = true}}},
       {{.app_id = "y/z",
         .attempt_id = "2",
         .start_time = kStartOf2024 + kOneDay,
@@ -83,6 +88,17 @@ TEST_F(ApiTest, FiltersSortsAndPages) {
       {"/?limit=1&status=Running", "id", "live"},
       {"?minDate=2024-01-02", "id", "y/z"},
       {"?maxEndDate=2024-01-02T00:00:00.000GMT", "id", "a"},
+      {"?minDate=2024-1-2", "id", "y/z"},
+      {"?minDate=2023-12-33", "id", "y/z"},
+      {"?minDate=2024-01-02T23:00:00", "id", "y/z"},
+      {"?minDate=2024-01-02T23:00:00.000GMT", "id", ""},
+      {"?minDate=&status=&limit=", "id", "y/z a live"},
+      {"?limit=-1", "id", ""},
+      {"/a/jobs/", "jobId", "2 1"},
+      {"/a/stages/1/0?details=", "taskId", "7 8 9"},
+      {"/a/stages/1/0?details=1", "taskId", ""},
+      {"/a/stages/1/0/taskList?offset=-1&sortBy=", "taskId", "7 8 9"},
+      {"/a/stages/1/0/taskSummary?quantiles=%2B0.5,0.7d,,", "quantiles", "[0.5,0.7]"},
       {"/live", "endTimeEpoch", "-1"},
       {"/y%2Fz/2", "duration", "86400000"},
       {"/y%2Fz/2/jobs", "jobId", "2 1"},
@@ -129,7 +145,7 @@ TEST_F(ApiTest, ErrorsNameTheirCause) {
       {"/a/jobs?status=done", 404, "one of RUNNING, SUCCEEDED"},
       {"/a/storage/rdd/9", 404, "no rdd found w/ id 9"},
       {"/a/sql/9", 404, "unknown query execution id: 9"},
-      {"/a/sql?offset=-1", 400, "0 or more"},
+      {"/a/sql?length=-1", 400, "0 or more"},
       {"/a/stages/9/0", 404, "unknown stage: 9"},
       {"/a/stages/1/2", 404, "unknown attempt for stage 1.  Found attempts: [0,1]"},
       {"/a/stages/1/1/taskSummary", 404, "No tasks reported metrics for 1 / 1 yet."},
@@ -139,7 +155,14 @@ TEST_F(ApiTest, ErrorsNameTheirCause) {
       {"/a/stages/1/0/taskTable", 400, "Missing parameter"},
       {"/a/executors/x/threads", 400, "Invalid executorId"},
       {"/a/executors/driver/threads", 503, "Thread dumps"},
-      {"/a/streaming/batches", 404, "no such route"},
+      {"/a/threads?taskId=x&executorId=1", 404, "Expected an integer"},
+      {"/a/streaming/batches", 404, "no streaming listener attached to "},
+      {"/a/stages/1/0/taskSummary?quantiles=", 400, R"(got "")"},
+      {"/a/stages/1/0/taskSummary?quantiles=,0.5", 400, R"(got "")"},
+      {"/x/logs", 404, "no such app: x/1"},
+      {"/a/3/logs", 404, "no such app: a/3"},
+      {"/y%2Fz/logs", 404, "no such app: y/z/1"},
+      {"?minDate=2024-01-01T00:00:00.000CET", 400, "Couldn't parse date"},
       {"?minDate=x", 400, "Couldn't parse date: x"},
       {"/%zz", 400, "malformed"},
       {"/damaged/jobs", 500, "bad checksum"}};
@@ -148,6 +171,41 @@ TEST_F(ApiTest, ErrorsNameTheirCause) {
     EXPECT_EQ(response.status, status) << route;
     EXPECT_THAT(response.Text(), testing::HasSubstr(text)) << route;
   }
+}
+
+TEST_F(ApiTest, SearchesAttempts) {
+  const std::vector<std::array<std::string, 3>> cases = {
+      {"", "id", "y/z live a"},
+      {"?q=&sort=&status=", "total", "3"},
+      {"?q=BO", "id", "live a"},
+      {"?q=nIGHT", "id", "live"},
+      {"?q=Y/", "id", "y/z"},
+      {"?name=bo", "total", "0"},
+      {"?name=ETL", "logDeleted", "true"},
+      {"?user=bo", "id", "live"},
+      {"?id=IV", "id", "live"},
+      {"?since=2024-01-02", "startTime", "1704153600000"},
+      {"?before=1704153600000&status=completed", "id", "a"},
+      {"?sort=name", "id", "y/z a live"},
+      {"?sort=-user", "id", "a live y/z"},
+      {"?sort=-logSize", "id", "a y/z live"},
+      {"?sort=endTime", "id", "a y/z live"},
+      {"?sort=-duration", "id", "y/z a live"},
+      {"?sort=id&offset=1&limit=1", "id", "live"},
+      {"?limit=0", "total", "3"},
+      {"?offset=2147483647", "attempts", "[]"},
+      {"/y%2Fz", "attemptId", "2"}};
+  const std::string root = "/api/afterglow/v1/applications";
+  for (const auto& [route, field, expected] : cases) {
+    const Response response = api.Get(root + route);
+    EXPECT_EQ(response.status, 200) << route;
+    EXPECT_EQ(ValuesNamed(response.Text(), field), expected) << route;
+  }
+  for (const char* bad : {"?sort=size", "?sort=-", "?status=done", "?limit=x", "?limit=10001",
+                          "?offset=-1", "?since=2024-02-30"}) {
+    EXPECT_EQ(api.Get(root + bad).status, 400) << bad;
+  }
+  EXPECT_EQ(api.Get(root + "/x").status, 404);
 }
 
 TEST_F(ApiTest, KeepsOurRoutesApartFromSparks) {
