@@ -16,7 +16,7 @@ bool IsSparkPath(const std::vector<std::string>& segments) {
 Api::Api(HistoryProvider& history, const Clock& clock) : history_(history), clock_(clock) {
   AddApplicationRoutes(routes_);
   AddEntityRoutes(routes_);
-  AddLogsRoute(routes_);
+  AddLogDownloadRoute(routes_);
   AddSearchRoutes(routes_);
   AddStageRoutes(routes_);
   AddTaskTableRoute(routes_);

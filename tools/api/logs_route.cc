@@ -102,7 +102,7 @@ Response GetEventLogs(const Request& request) {
 
 }  // namespace
 
-void AddLogsRoute(RouteTable& routes) {
+void AddLogDownloadRoute(RouteTable& routes) {
   const std::string root(kSparkApiRoot);
   routes.Add(root + "applications/{app}/logs", GetEventLogs);
   routes.Add(root + "applications/{app}/{attempt}/logs", GetEventLogs);

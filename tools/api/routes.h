@@ -8,7 +8,7 @@ namespace afterglow {
 
 void AddApplicationRoutes(RouteTable& routes);
 void AddEntityRoutes(RouteTable& routes);
-void AddLogsRoute(RouteTable& routes);
+void AddLogDownloadRoute(RouteTable& routes);
 void AddSearchRoutes(RouteTable& routes);
 void AddStageRoutes(RouteTable& routes);
 void AddTaskTableRoute(RouteTable& routes);
