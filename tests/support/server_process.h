@@ -1,0 +1,133 @@
+#pragma once
+
+// Runs the real program's server, on loopback.
+
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <functional>
+#include <iostream>
+#include <optional>
+#include <thread>
+
+#include "tests/support/files.h"
+#include "tests/support/http_client.h"
+
+namespace afterglow {
+
+// Throws if the condition does not come to hold. The limit is there only to end a hung test.
+inline void WaitUntil(const std::string& what, const std::function<bool()>& condition) {
+  const auto limit = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > limit) {
+      throw std::runtime_error("gave up waiting until " + what);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+// `afterglow serve` on a free port. It fails the test if a sanitizer reports anything, or if it
+// does not end cleanly with this object. Any thread may call the const functions.
+class ServerProcess {
+ public:
+  // Returns once the server listens.
+  explicit ServerProcess(std::vector<std::string> options) {
+    options.insert(options.begin(), {AFTERGLOW_BINARY, "serve", "--port", "0"});
+    Start(options);
+    WaitUntil("the server names its port", [&] {
+      if (Reap()) throw std::runtime_error("the server ended at once:\n" + Output());
+      constexpr std::string_view kAddress = "http://127.0.0.1:";
+      const std::string output = Output();
+      const std::size_t at = output.find(kAddress);
+      if (at == std::string::npos || output.find('\n', at) == std::string::npos) return false;
+      port_ = std::stoi(output.substr(at + kAddress.size()));
+      return true;
+    });
+  }
+  ServerProcess(const ServerProcess&) = delete;
+  ServerProcess& operator=(const ServerProcess&) = delete;
+
+  ~ServerProcess() {
+    if (!status_) {
+      EXPECT_EQ(Stop(SIGTERM), 0);
+    }
+    const std::string output = Output();
+    EXPECT_EQ(output.find("Sanitizer"), std::string::npos);
+    if (testing::Test::HasFailure() || std::uncaught_exceptions() > 0) {
+      std::cerr << "The server printed:\n" << output;
+    }
+  }
+
+  pid_t pid() const { return pid_; }
+
+  HttpReply Get(const std::string& target) const { return HttpGet(port_, target); }
+
+  // A whole-numbered sample from /metrics. Throws if there is none of that name.
+  std::int64_t Metric(const std::string& name) const {
+    const std::string metrics = Get("/metrics").body;
+    const std::size_t at = metrics.find('\n' + name + ' ');
+    if (at == std::string::npos) throw std::runtime_error("/metrics has no " + name);
+    return std::stoll(metrics.substr(at + name.size() + 2));
+  }
+
+  // Returns once a scan that began after this call has ended, with its clean-up.
+  void WaitForFreshScan() const {
+    // One may be under way, and a scan is counted before its clean-up.
+    const std::string scans = "afterglow_scans_total";
+    const std::int64_t goal = Metric(scans) + 3;
+    WaitUntil("the logs are scanned again", [&] { return Metric(scans) >= goal; });
+  }
+
+  // Returns the exit status as a shell gives it: 128 plus the signal, if one ended the process.
+  int Stop(int signal) {
+    if (!Reap()) kill(pid_, signal);
+    try {
+      WaitUntil("the server ends", [&] { return Reap(); });
+    } catch (const std::runtime_error& hung) {
+      ADD_FAILURE() << hung.what();
+      return Stop(SIGKILL);
+    }
+    return status_.value_or(-1);
+  }
+
+ private:
+  void Start(std::vector<std::string>& words) {
+    std::vector<char*> argv(words.size() + 1);
+    std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+    const int output = open((dir_ / "output").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    pid_ = fork();
+    if (pid_ == 0) {
+      prctl(PR_SET_PDEATHSIG, SIGKILL);  // A test that crashes leaves no server behind.
+      dup2(output, STDOUT_FILENO);
+      dup2(output, STDERR_FILENO);
+      execv(argv[0], argv.data());
+      _exit(127);
+    }
+    close(output);
+    if (pid_ < 0) throw std::runtime_error("cannot start the server");
+  }
+
+  // Whether the process has ended.
+  bool Reap() {
+    int status = 0;
+    if (!status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
+      status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    }
+    return status_.has_value();
+  }
+
+  std::string Output() const { return ReadFile(dir_ / "output"); }
+
+  TempDir dir_;
+  pid_t pid_ = -1;
+  int port_ = 0;
+  std::optional<int> status_;
+};
+
+}  // namespace afterglow
