@@ -27,9 +27,14 @@ afterglow_module(listeners/sql listeners_live bus_dispatch)
 
 afterglow_module(tools/history listeners_app listeners_sql bus_replay)
 afterglow_module(tools/api tools_history Boost::url utf8cpp)
-afterglow_module(tools/cli tools_api Boost::program_options PkgConfig::Utf8proc)
+afterglow_module(tools/server tools_api)
+afterglow_module(tools/cli tools_server Boost::program_options PkgConfig::Utf8proc)
 
 target_compile_definitions(tools_cli PRIVATE AFTERGLOW_VERSION="${PROJECT_VERSION}")
+if(AFTERGLOW_SANITIZE MATCHES thread)
+  # GCC warns that ThreadSanitizer ignores Asio's fences. That can add reports but not hide any.
+  target_compile_options(tools_server PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+endif()
 
 add_executable(afterglow tools/cli/main.cc)
 target_link_libraries(afterglow PRIVATE tools_cli)
