@@ -17,7 +17,7 @@ afterglow_schema(store_schema store/schema/records.capnp)
 afterglow_module(store/status store_schema)
 
 afterglow_module(bus/log store_model PkgConfig::Codecs LibArchive::LibArchive)
-afterglow_module(bus/decode store_model simdjson::simdjson utf8cpp)
+afterglow_module(bus/decode store_model simdjson::simdjson utf8cpp Boost::headers)
 afterglow_module(bus/dispatch store_model spdlog::spdlog Threads::Threads)
 afterglow_module(bus/replay bus_log bus_decode bus_dispatch)
 
@@ -37,7 +37,7 @@ if(AFTERGLOW_SANITIZE MATCHES thread)
 endif()
 
 add_executable(afterglow tools/cli/main.cc)
-target_link_libraries(afterglow PRIVATE tools_cli)
+target_link_libraries(afterglow PRIVATE ${allocator} tools_cli)
 
 if(AFTERGLOW_TESTS)
   enable_testing()

@@ -12,3 +12,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libzstd liblz4 snappy liblzf libxxhash zlib)
 pkg_check_modules(Re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+
+# For our programs, not our libraries. Events are made on one thread and freed on another, which
+# the C library's allocator does slowly. Sanitizers bring their own.
+if(NOT AFTERGLOW_SANITIZE)
+  find_package(mimalloc REQUIRED CONFIG)
+  set(allocator mimalloc)
+endif()

@@ -1,7 +1,7 @@
 #include "bus/decode/json_value.h"
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
-#include <unordered_map>
 #include <utility>
 
 namespace afterglow {
@@ -61,8 +61,10 @@ std::optional<std::string> JsonValue::Printed() const {
 std::vector<JsonValue> JsonValue::Members() const {
   std::vector<JsonValue> members;
   if (!*this) return members;
-  std::unordered_map<std::string_view, std::size_t> positions;
-  for (const auto [key, value] : As<simdjson::dom::object>("an object")) {
+  const auto object = As<simdjson::dom::object>("an object");
+  members.reserve(object.size());
+  boost::unordered_flat_map<std::string_view, std::size_t> positions(object.size());
+  for (const auto [key, value] : object) {
     const auto [position, is_new] = positions.try_emplace(key, members.size());
     if (is_new) {
       members.emplace_back(value, key);
@@ -74,8 +76,10 @@ std::vector<JsonValue> JsonValue::Members() const {
 }
 
 Properties JsonValue::ToProperties() const {
+  const std::vector<JsonValue> members = Members();
   Properties properties;
-  for (const JsonValue& member : Members()) {
+  properties.reserve(members.size());
+  for (const JsonValue& member : members) {
     properties.push_back({std::string(member.key()), member.Printed().value_or("")});
   }
   return properties;

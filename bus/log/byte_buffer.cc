@@ -28,7 +28,7 @@ std::span<char> ByteBuffer::Room(std::size_t count) {
 
 void ByteBuffer::Assign(std::string_view bytes) {
   size_ = 0;
-  std::ranges::copy(bytes, Room(bytes.size()).data());
+  bytes.copy(Room(bytes.size()).data(), bytes.size());
   size_ = bytes.size();
 }
 

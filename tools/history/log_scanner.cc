@@ -4,11 +4,15 @@
 
 #include <algorithm>
 #include <cctype>
+#include <thread>
 
 #include "bus/log/log_error.h"
 
 namespace afterglow {
 namespace {
+
+// On a network or an object store, opening a log is mostly waiting.
+constexpr std::size_t kProbingThreads = 4;
 
 bool IsUnder(std::string_view location, std::string_view folder) {
   if (!location.starts_with(folder)) return false;
@@ -72,14 +76,10 @@ ScanCoverage LogScanner::Scan(const std::stop_token& stop) {
   std::ranges::sort(changed, std::greater<>(), &EventLog::modified_ms);
   const auto archives =
       std::stable_partition(changed.begin(), changed.end(), std::not_fn(IsNamedAsArchive));
-  LogProber prober(*options_.ingest.clock);
-  const auto admit = [&](const EventLog& log) {
-    if (!stop.stop_requested()) Admit(log, prober);
-  };
   registry_.SetPaused(true);  // Listing comes first.
-  std::for_each(changed.begin(), archives, admit);
+  AdmitAll({changed.begin(), archives}, stop);
   registry_.SetPaused(false);
-  std::for_each(archives, changed.end(), admit);
+  AdmitAll({archives, changed.end()}, stop);
 
   if (stop.stop_requested()) return {};
   registry_.ForgetUnseen([&](std::string_view location) { return coverage.IsBlindTo(location); });
@@ -150,6 +150,25 @@ void LogScanner::NotePassedOver(const PassedOver& passed) {
   // The reason stands in for a fingerprint: the verdict holds until it changes.
   if (registry_.Confirm(passed.location, passed.reason)) return;
   registry_.Register(passed.location, passed.reason, {FindingOf(passed)});
+}
+
+void LogScanner::AdmitAll(std::span<const EventLog> candidates, const std::stop_token& stop) {
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    LogProber prober(*options_.ingest.clock);
+    for (std::size_t i = next++; i < candidates.size() && !stop.stop_requested(); i = next++) {
+      try {
+        Admit(candidates[i], prober);
+      } catch (const std::exception& error) {
+        spdlog::error("{}: {}", candidates[i].location,
+                      error.what());  // The next scan tries again.
+      }
+    }
+  };
+  std::vector<std::jthread> helpers;
+  while (helpers.size() + 1 < std::min(candidates.size(), kProbingThreads))
+    helpers.emplace_back(work);
+  if (!candidates.empty()) work();
 }
 
 void LogScanner::Admit(const EventLog& candidate, LogProber& prober) {

@@ -40,6 +40,7 @@ class LogScanner {
   void List(Root& root, ScanCoverage& coverage, std::vector<EventLog>& changed);
   bool NeedsOpening(const EventLog& candidate);
   void NotePassedOver(const PassedOver& passed);
+  void AdmitAll(std::span<const EventLog> candidates, const std::stop_token& stop);
   void Admit(const EventLog& candidate, LogProber& prober);
   LogFinding Assess(EventLog log, LogProber& prober);
 
