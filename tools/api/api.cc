@@ -39,6 +39,8 @@ Response Api::Get(std::string_view target, JsonStyle style) const {
         {Parameters(std::move(values), bad_value_status), history_, clock_.Now(), style});
   } catch (const ApiError& error) {
     return TextResponse(error.status(), error.what());
+  } catch (const ServiceStopping& error) {
+    return TextResponse(kHttpUnavailable, error.what());
   } catch (const std::exception& error) {
     return TextResponse(kHttpInternalError, error.what());
   }

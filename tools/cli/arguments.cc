@@ -66,6 +66,29 @@ std::optional<std::int64_t> BytesInUnit(std::string_view unit) {
   return std::nullopt;
 }
 
+std::optional<std::int64_t> MillisInUnit(std::string_view unit) {
+  // In lower case only: whoever writes 6M may well mean months.
+  constexpr std::pair<std::string_view, Millis> kUnits[] = {
+      {"ms", 1}, {"s", 1000}, {"m", 60'000}, {"min", 60'000}, {"h", 3'600'000}, {"d", 86'400'000}};
+  for (const auto& [name, millis] : kUnits) {
+    if (unit == name) return millis;
+  }
+  return std::nullopt;
+}
+
+// A positive whole number times the unit that follows it.
+std::optional<std::int64_t> ParseQuantity(
+    std::string_view text, std::optional<std::int64_t> (*value_of_unit)(std::string_view)) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::optional<std::int64_t> number = ParseInt(text.substr(0, digits));
+  const std::optional<std::int64_t> unit = value_of_unit(text.substr(digits));
+  if (!number || !unit || *number == 0 ||
+      *number > std::numeric_limits<std::int64_t>::max() / *unit) {
+    return std::nullopt;
+  }
+  return *number * *unit;
+}
+
 }  // namespace
 
 Arguments::Arguments(const Command& command, std::span<const std::string> words) {
@@ -87,11 +110,14 @@ std::optional<std::string> Arguments::Text(std::string_view option) const {
   return found->second.back();
 }
 
+std::vector<std::string> Arguments::All(std::string_view option) const {
+  const auto found = values_.find(option);
+  return found == values_.end() ? std::vector<std::string>() : found->second;
+}
+
 std::vector<std::string> Arguments::List(std::string_view option) const {
   std::vector<std::string> items;
-  const auto found = values_.find(option);
-  if (found == values_.end()) return items;
-  for (const std::string& value : found->second) {
+  for (const std::string& value : All(option)) {
     std::istringstream stream(value);
     for (std::string item; std::getline(stream, item, ',');) items.push_back(item);
   }
@@ -113,14 +139,18 @@ std::optional<std::int64_t> Arguments::Number(std::string_view option, std::int6
 std::optional<std::int64_t> Arguments::Size(std::string_view option) const {
   const std::optional<std::string> text = Text(option);
   if (!text) return std::nullopt;
-  const std::size_t digits = std::min(text->find_first_not_of("0123456789"), text->size());
-  const std::optional<std::int64_t> number = ParseInt(text->substr(0, digits));
-  const std::optional<std::int64_t> unit = BytesInUnit(text->substr(digits));
-  if (!number || !unit || *number == 0 ||
-      *number > std::numeric_limits<std::int64_t>::max() / *unit) {
-    throw UsageError(fmt::format("--{} takes a size such as 512M, not '{}'", option, *text));
-  }
-  return *number * *unit;
+  if (const auto bytes = ParseQuantity(*text, BytesInUnit)) return bytes;
+  throw UsageError(fmt::format("--{} takes a size such as 512M, not '{}'", option, *text));
+}
+
+std::optional<std::int64_t> Arguments::Duration(std::string_view option) const {
+  // Clocks count nanoseconds in 64 bits, which a deadline further off could overflow.
+  constexpr Millis kCentury = 36'500 * Millis{86'400'000};
+  const std::optional<std::string> text = Text(option);
+  if (!text) return std::nullopt;
+  if (const auto millis = ParseQuantity(*text, MillisInUnit)) return std::min(*millis, kCentury);
+  throw UsageError(
+      fmt::format("--{} takes a time such as 500ms, 10s, 5m, 12h or 30d, not '{}'", option, *text));
 }
 
 std::string HelpOf(const Command& command) {

@@ -19,6 +19,8 @@ class Arguments {
   bool Has(std::string_view option) const;
   // Of an option that is given twice, the last counts.
   std::optional<std::string> Text(std::string_view option) const;
+  // The value of every use of the option.
+  std::vector<std::string> All(std::string_view option) const;
   // The items of every use of the option, split at commas.
   std::vector<std::string> List(std::string_view option) const;
   std::optional<std::int64_t> Number(
@@ -26,6 +28,8 @@ class Arguments {
       std::int64_t max = std::numeric_limits<std::int64_t>::max()) const;
   // A positive number of bytes, which may end in K, M or G (or KiB, MB and so on: all binary).
   std::optional<std::int64_t> Size(std::string_view option) const;
+  // A positive length of time in milliseconds. It must end in ms, s, m or min, h or d.
+  std::optional<std::int64_t> Duration(std::string_view option) const;
 
  private:
   std::vector<std::string> operands_;

@@ -53,6 +53,7 @@ struct Command {
 };
 
 Command IngestCommand();
+Command ServeCommand();
 Command QueryCommand();
 Command AppsCommand();
 Command JobsCommand();

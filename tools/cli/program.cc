@@ -12,8 +12,9 @@ namespace {
 
 // In the order of the help.
 constexpr Command (*kCommands[])() = {
-    IngestCommand, AppsCommand, JobsCommand,      StagesCommand, TasksCommand,  ExecutorsCommand,
-    SqlCommand,    EnvCommand,  AnomaliesCommand, QueryCommand,  VerifyCommand, RemoveCommand,
+    IngestCommand, ServeCommand,     AppsCommand,   JobsCommand, StagesCommand,
+    TasksCommand,  ExecutorsCommand, SqlCommand,    EnvCommand,  AnomaliesCommand,
+    QueryCommand,  VerifyCommand,    RemoveCommand,
 };
 
 std::string ProgramHelp() {

@@ -1,0 +1,119 @@
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "tools/cli/log_intake.h"
+#include "tools/cli/server_log.h"
+#include "tools/cli/store_options.h"
+#include "tools/server/http_server.h"
+#include "tools/server/site.h"
+
+namespace afterglow {
+namespace {
+
+constexpr std::uint16_t kSparkHistoryPort = 18080;
+constexpr std::int64_t kMaxIngestWorkers = 256;
+
+ServiceOptions ServiceOptionsOf(const Arguments& arguments) {
+  ServiceOptions options = {.roots = arguments.All("logs"),
+                            .store = StorePath(arguments),
+                            .archive = {.forget_deleted = arguments.Has("forget-deleted"),
+                                        .max_age = arguments.Duration("max-age"),
+                                        .max_store_bytes = arguments.Size("max-store-size")},
+                            .ingest = IngestOptionsOf(arguments)};
+  // Every folder after the first in `--logs A B` is an operand.
+  if (options.roots.empty() && !arguments.operands().empty()) {
+    throw UsageError("name the logs with --logs, as in --logs " + arguments.operands().front());
+  }
+  std::ranges::copy(arguments.operands(), std::back_inserter(options.roots));
+  if (std::ranges::count(options.roots, "") > 0) {
+    throw UsageError("--logs takes a folder, not an empty word");
+  }
+  options.scan_interval = arguments.Duration("scan-interval").value_or(options.scan_interval);
+  options.workers = arguments.Number("workers", 0, kMaxIngestWorkers).value_or(options.workers);
+  options.max_open_attempts =
+      arguments.Number("max-open-apps", 1).value_or(options.max_open_attempts);
+  return options;
+}
+
+// Returns the new limit. The usual 1,024 is kept low only for programs that call select().
+std::size_t RaiseDescriptorLimit() {
+  rlimit limit = {};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit raised = {limit.rlim_max, limit.rlim_max};
+  return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
+
+HttpOptions HttpOptionsOf(const Arguments& arguments, std::size_t descriptors) {
+  HttpOptions options;
+  options.host = arguments.Text("host").value_or(options.host);
+  if (options.host.empty()) throw UsageError("--host takes an address, not an empty word");
+  options.port = arguments.Number("port", 0, UINT16_MAX).value_or(kSparkHistoryPort);
+  // Clients must leave the store enough for its files.
+  options.max_connections = std::min(options.max_connections, descriptors / 4);
+  return options;
+}
+
+// Threads inherit the mask, so that only sigwait() hears of these.
+sigset_t BlockStopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+ExitStatus RunServe(const Arguments& arguments) {
+  ServiceOptions options = ServiceOptionsOf(arguments);
+  StartServerLog(arguments);
+  // First, so that a port in use leaves the store untouched and early clients are not turned away.
+  HttpServer server(HttpOptionsOf(arguments, RaiseDescriptorLimit()));
+  const sigset_t signals = BlockStopSignals();
+  HistoryService service(std::move(options));
+  Site site(service, SystemClock());
+  server.Start(std::bind_front(&Site::Answer, &site), std::bind_front(&Site::Record, &site));
+  spdlog::info("listening on {}", server.url());
+
+  int received = 0;
+  sigwait(&signals, &received);
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);  // A second one ends the process at once.
+  spdlog::info("stopping on {}", received == SIGINT ? "SIGINT" : "SIGTERM");
+  server.StopAccepting();
+  service.Stop();
+  server.Stop();
+  return ExitStatus::kDone;
+}
+
+}  // namespace
+
+Command ServeCommand() {
+  std::vector<CommandOption> options = {
+      {"logs", "DIR...", "Folders of event logs, searched at any depth"},
+      StoreOption(),
+      {"host", "ADDRESS", "Where to listen (default: 127.0.0.1; 0.0.0.0 is every interface)"},
+      {"port", "PORT", "The port (default: 18080; 0 picks a free one)"},
+      {"scan-interval", "TIME", "How often to look for new and changed logs (default: 10s)"},
+      {"workers", "N", "Logs read at once in the background (default: 2)"},
+      {"forget-deleted", "", "Drop an application when its log is deleted"},
+      {"max-age", "TIME", "Drop applications whose log was last written longer ago"},
+      {"max-store-size", "SIZE", "Beyond this, evict what can be read from its log again"},
+      {"max-open-apps", "N", "Applications kept open for requests (default: 64)"},
+      LogLevelOption(),
+  };
+  std::ranges::copy(ReadingOptions(), std::back_inserter(options));
+  return {.name = "serve",
+          .summary = "Run a history server",
+          .max_operands = Command::kAnyNumber,
+          .options = std::move(options),
+          .notes =
+              "Keeps the store up to date with the logs, and answers Spark's REST API from it.\n"
+              "Without --logs it serves the store as it is. TIME ends in ms, s, m, h or d.",
+          .examples = {"--logs /var/log/spark-events",
+                       "--logs /logs/etl /logs/adhoc --store ./history --host 0.0.0.0",
+                       "--logs /var/log/spark-events --max-age 90d --max-store-size 20G"},
+          .run = RunServe};
+}
+
+}  // namespace afterglow

@@ -1,0 +1,327 @@
+#include "tools/server/http_server.h"
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+
+#include "tools/server/connection_table.h"
+#include "tools/server/elastic_pool.h"
+#include "tools/server/response_writer.h"
+
+namespace afterglow {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using boost::system::error_code;
+using std::chrono::steady_clock;
+
+constexpr std::size_t kMaxHeadBytes = 32 * 1024;
+constexpr std::size_t kMaxIgnoredBodyBytes = 64 * 1024;
+constexpr std::chrono::milliseconds kDrainTimeout(2000);
+constexpr std::chrono::milliseconds kSweepInterval(250);
+constexpr std::chrono::milliseconds kAcceptPause(10);
+
+// What the connections of a server share.
+struct ServerParts {
+  HttpOptions options;
+  HttpHandler handler;
+  HttpObserver observer;
+  ConnectionTable connections;
+  ElasticPool pool;
+};
+
+Response Refusal(http::status status, std::string text, Properties headers = {}) {
+  Response response = TextResponse(static_cast<int>(status), std::move(text));
+  response.headers = std::move(headers);
+  return response;
+}
+
+// Nullopt if the client has merely left.
+std::optional<Response> RefusalOfUnreadable(error_code error) {
+  if (error == http::error::header_limit || error == http::error::buffer_overflow) {
+    return Refusal(http::status::request_header_fields_too_large,
+                   fmt::format("the address and headers exceed {} bytes", kMaxHeadBytes));
+  }
+  if (error == http::error::body_limit) {
+    return Refusal(http::status::payload_too_large, "no route takes a body");
+  }
+  if (error == http::error::end_of_stream || error == http::error::partial_message ||
+      error.category() != make_error_code(http::error::bad_target).category()) {
+    return std::nullopt;
+  }
+  return Refusal(http::status::bad_request, "malformed request: " + error.message());
+}
+
+std::string_view ReasonPhrase(int status) {
+  return http::obsolete_reason(http::int_to_status(status));
+}
+
+// One client. Its pending operation owns it, and there is one at a time, so it needs no lock.
+class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
+ public:
+  HttpConnection(ServerParts& server, tcp::socket socket)
+      : server_(server),
+        socket_(std::move(socket)),
+        entry_(server.connections, socket_.native_handle()) {
+    error_code gone;  // The first read will tell.
+    socket_.set_option(tcp::no_delay(true), gone);
+    peer_ = socket_.remote_endpoint(gone).address().to_string();
+  }
+
+  void Read() {
+    entry_.Idle(server_.options.read_timeout);
+    parser_.emplace();
+    parser_->header_limit(kMaxHeadBytes);
+    parser_->body_limit(kMaxIgnoredBodyBytes);
+    http::async_read_header(
+        socket_, buffer_, *parser_,
+        [self = shared_from_this()](error_code error, std::size_t) { self->OnRead(error); });
+  }
+
+ private:
+  enum class Next : std::uint8_t { kRead, kClose, kReset };
+
+  void OnRead(error_code error) {
+    start_ = steady_clock::now();
+    if (error) {
+      if (const auto refusal = RefusalOfUnreadable(error)) Refuse({}, *refusal);
+      return;
+    }
+    entry_.Working();
+    const HttpRequest request = ParsedRequest();
+    Next next = Next::kReset;
+    if (request.method != "GET" && request.method != "HEAD") {
+      Refuse(request, Refusal(http::status::method_not_allowed, "only GET and HEAD are served",
+                              {{"Allow", "GET, HEAD"}}));
+    } else if (!server_.pool.RunBlocking([&] { next = Answer(request); })) {
+      Refuse(request, Refusal(http::status::service_unavailable, "too many requests at once",
+                              {{"Retry-After", "1"}}));
+    } else if (next == Next::kRead) {
+      Read();
+    } else if (next == Next::kClose) {
+      Close();
+    } else {
+      socket_.set_option(tcp::socket::linger(true, 0), error);
+    }
+  }
+
+  HttpRequest ParsedRequest() const {
+    const auto& head = parser_->get();
+    HttpRequest request{.method = head.method_string(), .target = head.target(), .peer = peer_};
+    for (const auto& field : head) request.headers.push_back({field.name_string(), field.value()});
+    return request;
+  }
+
+  Next Answer(const HttpRequest& request) {
+    // A request's body is never read, so nothing after it can be.
+    const ResponseTerms terms = {.head_only = request.method == "HEAD",
+                                 .gzip = request.AcceptsGzip(),
+                                 .http_1_0 = parser_->get().version() < 11,
+                                 .keep_alive = parser_->get().keep_alive() && parser_->is_done()};
+    try {
+      return Send(request, server_.handler(request), terms);
+    } catch (const std::exception& error) {
+      return Send(request, TextResponse(kHttpInternalError, error.what()), terms);
+    }
+  }
+
+  // Throws only if nothing was sent.
+  Next Send(const HttpRequest& request, const Response& response, ResponseTerms terms) {
+    ResponseWriter writer(response, ReasonPhrase(response.status), terms,
+                          [this](std::string_view bytes) { SendBytes(bytes); });
+    Next next = Next::kReset;
+    try {
+      writer.Write();
+      next = writer.keep_alive() ? Next::kRead : Next::kClose;
+    } catch (const std::exception& error) {
+      if (!writer.started()) throw;
+      spdlog::log(write_error_ ? spdlog::level::debug : spdlog::level::err,
+                  "cut the answer to {}: {}", request.target, error.what());
+    }
+    Observe(request, response);
+    return next;
+  }
+
+  void SendBytes(std::string_view bytes) {
+    while (!bytes.empty()) {
+      entry_.Sending(server_.options.write_timeout);
+      bytes.remove_prefix(socket_.write_some(asio::buffer(bytes), write_error_));
+      if (write_error_) throw std::runtime_error("the client left or stalled");
+    }
+    entry_.Working();
+  }
+
+  // Never blocks, as this may be the last free thread.
+  void Refuse(const HttpRequest& request, const Response& response) {
+    ResponseWriter(response, ReasonPhrase(response.status), {.head_only = request.method == "HEAD"},
+                   [this](std::string_view bytes) { refusal_ += bytes; })
+        .Write();
+    Observe(request, response);
+    entry_.Sending(kDrainTimeout);
+    asio::async_write(socket_, asio::buffer(refusal_),
+                      [self = shared_from_this()](error_code, std::size_t) { self->Close(); });
+  }
+
+  void Observe(const HttpRequest& request, const Response& response) const {
+    if (server_.observer) server_.observer(request, response.status, steady_clock::now() - start_);
+  }
+
+  // Closing with input unread would reset the connection, and the answer could be lost.
+  void Close() {
+    error_code gone;
+    socket_.shutdown(tcp::socket::shutdown_send, gone);
+    entry_.Idle(kDrainTimeout);
+    drain_end_ = steady_clock::now() + kDrainTimeout;
+    buffer_.clear();
+    Drain();
+  }
+
+  void Drain() {
+    socket_.async_read_some(buffer_.prepare(kMaxHeadBytes / 8),
+                            [self = shared_from_this()](error_code error, std::size_t) {
+                              if (!error && steady_clock::now() < self->drain_end_) self->Drain();
+                            });
+  }
+
+  ServerParts& server_;
+  tcp::socket socket_;
+  ConnectionTable::Entry entry_;
+  std::string peer_;
+  boost::beast::flat_buffer buffer_{kMaxHeadBytes};
+  std::optional<http::request_parser<http::empty_body>> parser_;
+  steady_clock::time_point start_;  // Of the current answer.
+  steady_clock::time_point drain_end_;
+  error_code write_error_;
+  std::string refusal_;
+};
+
+tcp::acceptor Listen(asio::io_context& io, const HttpOptions& options) {
+  try {
+    error_code not_numeric;
+    asio::ip::address address = asio::ip::make_address(options.host, not_numeric);
+    if (not_numeric) {
+      address = tcp::resolver(io).resolve(options.host, "0").begin()->endpoint().address();
+    }
+    return {io, tcp::endpoint(address, options.port)};
+  } catch (const boost::system::system_error& error) {
+    throw std::runtime_error(fmt::format(
+        "cannot listen on port {} of {}: {}", options.port, options.host,
+        error.code() == asio::error::address_in_use ? "the port is in use by another program"
+                                                    : error.code().message()));
+  }
+}
+
+}  // namespace
+
+class HttpServer::Impl {
+ public:
+  explicit Impl(const HttpOptions& options)
+      : parts_{.options = options,
+               .connections = ConnectionTable(options.max_connections),
+               .pool = ElasticPool(options.max_requests, [this] { RunLoop(); })},
+        acceptor_(Listen(io_, options)),
+        endpoint_(acceptor_.local_endpoint()) {}
+
+  const tcp::endpoint& endpoint() const { return endpoint_; }
+
+  void Start(HttpHandler handler, HttpObserver observer) {
+    parts_.handler = std::move(handler);
+    parts_.observer = std::move(observer);
+    Accept();
+    Sweep();
+    parts_.pool.Start();
+  }
+
+  void StopAccepting() {
+    const std::scoped_lock lock(acceptor_mutex_);
+    acceptor_.close();
+  }
+
+  void Stop() {
+    if (io_.stopped()) return;
+    StopAccepting();
+    parts_.connections.Close(parts_.options.stop_grace);
+    io_.stop();
+    parts_.pool.Join();
+  }
+
+ private:
+  void RunLoop() {
+    while (!io_.stopped()) {
+      try {
+        io_.run();
+      } catch (const std::exception& error) {
+        spdlog::error("dropped a connection: {}", error.what());
+      }
+    }
+  }
+
+  void Accept() {
+    const std::scoped_lock lock(acceptor_mutex_);
+    if (!acceptor_.is_open()) return;
+    acceptor_.async_accept([this](error_code error, tcp::socket socket) {
+      if (error) return AcceptLater(error);
+      accept_failing_ = false;
+      Accept();
+      std::make_shared<HttpConnection>(parts_, std::move(socket))->Read();
+    });
+  }
+
+  // Out of descriptors, as a rule. Trying again at once would spin.
+  void AcceptLater(error_code error) {
+    if (error == asio::error::operation_aborted) return;
+    if (!std::exchange(accept_failing_, true)) {
+      spdlog::warn("cannot accept a connection: {}", error.message());
+    }
+    parts_.connections.MakeRoom();
+    accept_timer_.expires_after(kAcceptPause);
+    accept_timer_.async_wait([this](error_code) { Accept(); });
+  }
+
+  void Sweep() {
+    parts_.connections.CutOverdue();
+    sweep_timer_.expires_after(kSweepInterval);
+    sweep_timer_.async_wait([this](error_code) { Sweep(); });
+  }
+
+  ServerParts parts_;  // Outlives the connections that `io_` still holds when it ends.
+  asio::io_context io_;
+  std::mutex acceptor_mutex_;
+  tcp::acceptor acceptor_;
+  const tcp::endpoint endpoint_;
+  bool accept_failing_ = false;
+  asio::steady_timer accept_timer_{io_};
+  asio::steady_timer sweep_timer_{io_};
+};
+
+HttpServer::HttpServer(const HttpOptions& options) : impl_(std::make_unique<Impl>(options)) {}
+
+HttpServer::~HttpServer() { Stop(); }
+
+std::uint16_t HttpServer::port() const { return impl_->endpoint().port(); }
+
+std::string HttpServer::url() const {
+  const asio::ip::address address = impl_->endpoint().address();
+  const std::string host = address.to_string();
+  return fmt::format("http://{}:{}", address.is_v6() ? '[' + host + ']' : host, port());
+}
+
+void HttpServer::Start(HttpHandler handler, HttpObserver observer) {
+  impl_->Start(std::move(handler), std::move(observer));
+}
+
+void HttpServer::StopAccepting() { impl_->StopAccepting(); }
+
+void HttpServer::Stop() { impl_->Stop(); }
+
+}  // namespace afterglow

@@ -1,0 +1,68 @@
+#include "tools/server/metrics.h"
+
+#include "tools/api/api.h"
+
+namespace afterglow {
+namespace {
+
+std::string_view AreaOfTarget(std::string_view target) {
+  constexpr std::pair<std::string_view, std::string_view> kAreasByPrefix[] = {
+      {kSparkApiRoot, "spark_api"}, {kOwnApiRoot, "afterglow_api"}, {"/healthz", "monitoring"},
+      {"/readyz", "monitoring"},    {"/metrics", "monitoring"},
+  };
+  for (const auto& [prefix, area] : kAreasByPrefix) {
+    if (target.starts_with(prefix)) return area;
+  }
+  return "other";
+}
+
+}  // namespace
+
+void Expose(const ServiceStats& stats, Exposition& out) {
+  const auto one = [&](const std::string& name, double value, std::string_view help) {
+    out.Family("afterglow_" + name, name.ends_with("_total") ? "counter" : "gauge", help)
+        .Sample(value);
+  };
+  one("ready", stats.ready ? 1 : 0, "Whether there is a listing to serve.");
+  one("scans_total", stats.scans, "Scans for logs that have ended.");
+  one("scan_failures_total", stats.scan_failures, "Times that a root could not be listed.");
+  one("scan_lag_seconds", stats.scan_lag / 1e3,
+      "Time since the start of the last scan that listed every root.");
+  one("last_scan_duration_seconds", stats.last_scan_duration / 1e3, "How long the last scan took.");
+  one("listed_attempts", stats.attempts_listed, "Application attempts in the listing.");
+  one("open_attempts", stats.attempts_open, "Attempts whose records are open.");
+  one("ingested_logs_total", stats.logs_ingested, "Logs read into the store.");
+  one("ingest_failures_total", stats.ingest_failures, "Readings of a log that failed.");
+  one("ingested_bytes_total", stats.bytes_ingested, "Bytes of logs read, as they lie on disk.");
+  one("ingested_events_total", stats.events_ingested, "Events read.");
+  one("store_bytes", stats.store_bytes, "Size of the stored attempts.");
+  one("evictions_total", stats.evictions, "Attempts dropped to keep the store within its size.");
+  one("store_over_size_limit", stats.over_size_limit ? 1 : 0,
+      "Whether attempts that have no log exceed the size limit by themselves.");
+  out.Family("afterglow_logs", "gauge", "Logs by state. Those waiting are the ingest queue.");
+  for (std::size_t i = 0; i < stats.logs_by_state.size(); ++i) {
+    out.Sample(stats.logs_by_state[i], {{"state", std::string(kEnumNames<LogState>[i])}});
+  }
+}
+
+void RequestMetrics::Add(std::string_view target, int status, double seconds) {
+  const std::scoped_lock lock(mutex_);
+  Area& area = areas_[AreaOfTarget(target)];
+  ++area.by_status[status];
+  area.latency.Add(seconds);
+}
+
+void RequestMetrics::Expose(Exposition& out) const {
+  const std::scoped_lock lock(mutex_);
+  out.Family("afterglow_http_requests_total", "counter", "Requests answered.");
+  for (const auto& [name, area] : areas_) {
+    for (const auto& [status, count] : area.by_status) {
+      out.Sample(count, {{"area", std::string(name)}, {"code", std::to_string(status)}});
+    }
+  }
+  out.Family("afterglow_http_request_duration_seconds", "histogram",
+             "Time from a request's arrival to the last byte of its answer.");
+  for (const auto& [name, area] : areas_) out.Sample(area.latency, {{"area", std::string(name)}});
+}
+
+}  // namespace afterglow

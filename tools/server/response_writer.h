@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tools/api/response.h"
+#include "tools/server/gzip_encoder.h"
+
+namespace afterglow {
+
+// What a request allows and asks of its answer.
+struct ResponseTerms {
+  bool head_only = false;
+  bool gzip = false;
+  bool http_1_0 = false;
+  bool keep_alive = false;
+};
+
+// Turns one Response into HTTP. A small one is sent in one piece, with its length. A large one is
+// streamed: in chunks, or to HTTP/1.0 until the connection closes.
+class ResponseWriter {
+ public:
+  // `response` must outlive the writer. `reason` is the phrase that goes with its status.
+  ResponseWriter(const Response& response, std::string_view reason, ResponseTerms terms, Sink send);
+
+  // Throws what the body and `send` throw.
+  void Write();
+
+  // Whether anything was sent. Until then, another answer can take this one's place.
+  bool started() const { return started_; }
+  // Whether the connection may carry another request after Write().
+  bool keep_alive() const { return terms_.keep_alive; }
+
+ private:
+  void Append(std::string_view piece);
+  void Flush(bool last);
+  // Without a length, that of a streamed body.
+  std::string Head(std::optional<std::size_t> length) const;
+
+  const Response& response_;
+  std::string_view reason_;
+  ResponseTerms terms_;
+  Sink send_;
+  bool compressible_;
+  std::optional<GzipEncoder> gzip_;
+  std::string pending_;
+  bool started_ = false;
+  bool streaming_ = false;
+};
+
+}  // namespace afterglow

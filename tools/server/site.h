@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+
+#include "tools/api/api.h"
+#include "tools/history/history_service.h"
+#include "tools/server/http_request.h"
+#include "tools/server/metrics.h"
+
+namespace afterglow {
+
+// All that a history server answers: the API, and what its operator needs. `service` and `clock`
+// must outlive it. Any thread may use it.
+class Site {
+ public:
+  Site(HistoryService& service, const Clock& clock);
+
+  Response Answer(const HttpRequest& request) const;
+  // Notes an answer that was sent, for the metrics and the log.
+  void Record(const HttpRequest& request, int status, std::chrono::duration<double> time);
+
+ private:
+  Response Readiness() const;
+  Response Metrics() const;
+
+  HistoryService& service_;
+  Api api_;
+  RequestMetrics requests_;
+};
+
+}  // namespace afterglow
