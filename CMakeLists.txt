@@ -30,6 +30,10 @@ afterglow_module(tools/api tools_history Boost::url utf8cpp)
 afterglow_module(tools/server tools_api)
 afterglow_module(tools/cli tools_server Boost::program_options PkgConfig::Utf8proc)
 
+# These loop over the metrics of every task, which GCC vectorises only at this level.
+foreach(hot IN ITEMS store_model listeners_app)
+  target_compile_options(${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
+endforeach()
 target_compile_definitions(tools_cli PRIVATE AFTERGLOW_VERSION="${PROJECT_VERSION}")
 if(AFTERGLOW_SANITIZE MATCHES thread)
   # GCC warns that ThreadSanitizer ignores Asio's fences. That can add reports but not hide any.

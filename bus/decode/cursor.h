@@ -24,7 +24,7 @@ class Cursor {
   template <std::size_t kSize>
   [[gnu::always_inline]] bool Skip(const char (&literal)[kSize]) {
     constexpr std::size_t kLength = kSize - 1;
-    if (left() < kLength || std::memcmp(at_, literal, kLength) != 0) return false;
+    if (left() < kLength || !Equal<kLength>(at_, literal)) return false;
     at_ += kLength;
     return true;
   }
@@ -33,6 +33,9 @@ class Cursor {
   std::size_t Matching(std::string_view expected) const {
     const std::size_t limit = std::min(left(), expected.size());
     std::size_t count = 0;
+    while (count + sizeof(Block) <= limit && EqualBlocks(at_ + count, expected.data() + count)) {
+      count += sizeof(Block);
+    }
     for (; count + sizeof(Word) <= limit; count += sizeof(Word)) {
       const Word difference = Load(at_ + count) ^ Load(expected.data() + count);
       if (difference != 0) return count + FirstByteSet(difference);
@@ -45,19 +48,22 @@ class Cursor {
   [[gnu::always_inline]] bool Read(std::int64_t& number) {
     const bool negative = Skip("-");
     const char* const first = at_;
-    const char* next = first;
     std::uint64_t magnitude = 0;
-    for (; next != end_ && *next >= '0' && *next <= '9'; ++next) {
-      magnitude = magnitude * 10 + (*next - '0');
+    // A word at a time: a loop over the digits would mispredict its end for most numbers.
+    for (std::size_t count = sizeof(Word); count == sizeof(Word); at_ += count) {
+      const Word values = Peek() ^ kEach * '0';
+      // A byte above 9 has its top bit set, or gets it here. A carry harms only later bytes.
+      count = FirstByteSet((values | (values + kEach * (0x80 - 10))) & kEach * 0x80);
+      if (count == 0) break;
+      magnitude = magnitude * kPowersOfTen[count] + EightDigits(values << (64 - 8 * count));
     }
-    at_ = next;
-    const std::ptrdiff_t digits = next - first;
+    const std::ptrdiff_t digits = at_ - first;
     if (digits == 0 || digits > 18 || (digits > 1 && *first == '0')) return false;
     number = static_cast<std::int64_t>(negative ? -magnitude : magnitude);
     return true;
   }
 
-  bool Read(std::int32_t& number) {
+  [[gnu::always_inline]] bool Read(std::int32_t& number) {
     std::int64_t wide = 0;
     if (!Read(wide) || !std::in_range<std::int32_t>(wide)) return false;
     number = static_cast<std::int32_t>(wide);
@@ -95,11 +101,43 @@ class Cursor {
  private:
   using Word = std::uint64_t;
   static_assert(std::endian::native == std::endian::little);
+  static constexpr Word kEach = 0x0101010101010101;
+  static constexpr Word kPowersOfTen[] = {1,       10,        100,        1'000,      10'000,
+                                          100'000, 1'000'000, 10'000'000, 100'000'000};
+
+  using Block = Word __attribute__((vector_size(16)));  // Every x86-64 and arm64 has these.
+
+  static bool EqualBlocks(const char* a, const char* b) {
+    Block first;
+    Block second;
+    std::memcpy(&first, a, sizeof first);
+    std::memcpy(&second, b, sizeof second);
+    const Block difference = first ^ second;
+    return (difference[0] | difference[1]) == 0;
+  }
+
+  // The number that eight digits spell, the first being in the lowest byte.
+  static Word EightDigits(Word digits) {
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+    return (digits * 10000 + (digits >> 32)) & 0xffffffff;
+  }
 
   static Word Load(const char* bytes) {
     Word word = 0;
     std::memcpy(&word, bytes, sizeof word);
     return word;
+  }
+
+  // In pieces, since the compiler leaves a longer memcmp as a call.
+  template <std::size_t kLength>
+  [[gnu::always_inline]] static bool Equal(const char* a, const char* b) {
+    if constexpr (kLength <= sizeof(Word)) {
+      return std::memcmp(a, b, kLength) == 0;
+    } else {
+      return Load(a) == Load(b) &&
+             Equal<kLength - sizeof(Word)>(a + sizeof(Word), b + sizeof(Word));
+    }
   }
 
   // The next bytes, with zeros for those past the end.
@@ -116,7 +154,6 @@ class Cursor {
   // Marks the first byte that is a quote, a backslash, a control character or beyond ASCII. Each
   // subtraction sets the top bit of a byte that is too small; its borrow harms only later bytes.
   static Word NotPlain(Word word) {
-    constexpr Word kEach = 0x0101010101010101;
     const Word quotes = (word ^ kEach * '"') - kEach;
     const Word backslashes = (word ^ kEach * '\\') - kEach;
     const Word controls = word - kEach * ' ';

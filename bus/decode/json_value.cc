@@ -11,7 +11,10 @@ JsonValue JsonValue::operator[](std::string_view key) const {
   if (!*this) return found;
   const auto object = As<simdjson::dom::object>("an object");
   for (auto member = object.begin(), end = object.end(); member != end; ++member) {
-    if (member.key_equals(key)) found = JsonValue(member.value(), key);
+    // The first byte settles most keys of the right length without a call.
+    const std::string_view name = member.key();
+    if (name.size() != key.size() || (!key.empty() && name[0] != key[0])) continue;
+    if (name == key) found = JsonValue(member.value(), key);
   }
   return found;
 }

@@ -15,19 +15,12 @@ constexpr std::size_t kMaxLayouts = 8;
   return cursor.Read(amount) && cursor.Skip("\"");
 }
 
-// The usual accumulator: internal, and with numbers.
-[[gnu::always_inline]] inline bool ReadHiddenAccumulator(Cursor& cursor,
-                                                         std::vector<AccumulatorUpdate>& updates) {
-  AccumulatorUpdate update;
-  std::string_view name;
+// What follows the "Update" key of the usual accumulator: internal, and with numbers.
+[[gnu::always_inline]] inline bool ReadHiddenAmounts(Cursor& cursor, std::int64_t& update) {
   std::int64_t total = 0;
-  const bool usual = cursor.Field(R"({"ID":)", update.id) && cursor.Field(R"(,"Name":)", name) &&
-                     cursor.Skip(R"(,"Update":)") && ReadAmount(cursor, update.value) &&
-                     cursor.Skip(R"(,"Value":)") && ReadAmount(cursor, total) &&
-                     cursor.Skip(R"(,"Internal":true,"Count Failed Values":true)") &&
-                     (cursor.Skip("}") || cursor.Skip(R"(,"Metadata":"sql"})"));
-  if (usual && !name.starts_with(kTaskMetricPrefix)) updates.push_back(update);
-  return usual;
+  return ReadAmount(cursor, update) && cursor.Skip(R"(,"Value":)") && ReadAmount(cursor, total) &&
+         cursor.Skip(R"(,"Internal":true,"Count Failed Values":true)") &&
+         (cursor.Skip("}") || cursor.Skip(R"(,"Metadata":"sql"})"));
 }
 
 // Any accumulator whose update and value are strings. Returns the text after it.
@@ -57,6 +50,20 @@ std::optional<std::string_view> ReadTextAccumulator(std::string_view text, TaskE
   return cursor.rest();
 }
 
+[[gnu::always_inline]] inline bool ReadHiddenAccumulator(Cursor& cursor,
+                                                         std::vector<AccumulatorUpdate>& updates) {
+  AccumulatorUpdate update;
+  std::string_view name;
+  if (!(cursor.Field(R"({"ID":)", update.id) && cursor.Skip(R"(,"Name":)"))) return false;
+  const bool is_task_metric = Cursor(cursor).Skip(R"("internal.metrics.)");
+  if (!(cursor.Read(name) && cursor.Skip(R"(,"Update":)") &&
+        ReadHiddenAmounts(cursor, update.value))) {
+    return false;
+  }
+  if (!is_task_metric) updates.push_back(update);
+  return true;
+}
+
 // From inside the list's bracket to the end of the task info. Returns the text after that.
 std::optional<std::string_view> ReadAccumulators(std::string_view text, TaskEnd& event) {
   event.sql_updates.clear();
@@ -72,13 +79,14 @@ std::optional<std::string_view> ReadAccumulators(std::string_view text, TaskEnd&
   return cursor.Skip("]}") ? std::optional(cursor.rest()) : std::nullopt;
 }
 
-bool ReadStageKey(Cursor& cursor, StageKey& stage) {
+[[gnu::always_inline]] inline bool ReadStageKey(Cursor& cursor, StageKey& stage) {
   return cursor.Field(R"("Stage ID":)", stage.id) &&
          cursor.Field(R"(,"Stage Attempt ID":)", stage.attempt);
 }
 
 // Up to the bracket that opens its accumulators.
-bool ReadTaskInfo(Cursor& cursor, TaskInfo& info) {
+bool ReadTaskInfo(Cursor& position, TaskInfo& info) {
+  Cursor cursor = position;  // A copy can stay in registers.
   std::string_view executor_id;
   std::string_view host;
   std::string_view locality;
@@ -102,6 +110,7 @@ bool ReadTaskInfo(Cursor& cursor, TaskInfo& info) {
   const auto* known = std::ranges::find(localities, locality);
   if (known == localities.end()) return false;
   info.locality = static_cast<Locality>(known - localities.begin());
+  position = cursor;
   info.executor_id = executor_id;
   info.host = host;
   info.status = StatusOf(info, failed, killed);

@@ -11,6 +11,7 @@ class MetricPool {
   explicit MetricPool(CountedValues counted) : counted_(counted) {}
 
   void AddStage(const StageValues& stage, const StageValues::Metric& metric) {
+    if (nonzero_.empty()) nonzero_.reserve(metric.values.size());
     std::int64_t zeros = stage.num_tasks();
     for (const std::int64_t value : metric.values) {
       if (value == 0) continue;
@@ -61,6 +62,8 @@ class MetricPool {
       if (rank < negatives_ + zeros_) return 0;
       rank -= zeros_;
     }
+    if (rank == 0) return *std::ranges::min_element(nonzero_);
+    if (rank + 1 == std::ssize(nonzero_)) return *std::ranges::max_element(nonzero_);
     std::ranges::nth_element(nonzero_, nonzero_.begin() + rank);
     return nonzero_[rank];
   }

@@ -1,6 +1,13 @@
 #include "listeners/sql/stage_values.h"
 
+#include <algorithm>
+
 namespace afterglow {
+namespace {
+
+constexpr std::int32_t kPageSize = 64;
+
+}  // namespace
 
 void LearnMetrics(KnownMetrics& known, std::span<const SqlMetricDef> metrics) {
   for (const SqlMetricDef& metric : metrics) {
@@ -41,8 +48,13 @@ void StageValues::Record(std::int64_t task_id, std::int32_t index,
   if (index < 0 || index >= num_tasks_ || succeeded_.Contains(index)) return;
   const std::size_t slot = SlotOf(index);
   for (const AccumulatorUpdate& update : updates) {
-    if (!known_->contains(update.id)) continue;
-    const auto [entry, is_first] = metrics_.try_emplace(update.id);
+    auto entry = metrics_.find(update.id);
+    const bool is_first = entry == metrics_.end();
+    if (is_first && !known_->contains(update.id)) continue;
+    if (is_first) {
+      entry = metrics_.try_emplace(update.id).first;
+      entry->second.values.reserve(std::min(num_tasks_, kPageSize));
+    }
     Metric& metric = entry->second;
     if (metric.values.size() <= slot) metric.values.resize(slot + 1);
     metric.values[slot] = update.value;
@@ -55,7 +67,6 @@ void StageValues::Record(std::int64_t task_id, std::int32_t index,
 
 // Slots are handed out a page at a time, so that memory follows the tasks seen, not their indices.
 std::size_t StageValues::SlotOf(std::int32_t index) {
-  constexpr std::int32_t kPageSize = 64;
   const std::size_t page = pages_.try_emplace(index / kPageSize, pages_.size()).first->second;
   return page * kPageSize + index % kPageSize;
 }

@@ -63,7 +63,9 @@ void CheckTaskBlock(std::string_view bytes) {
 
 template <class Record>
 std::string Encode(const Record& record) {
-  capnp::MallocMessageBuilder message;
+  // Most records fit, and the builder clears again only what it used.
+  thread_local std::array<capnp::word, 1024> first_segment = {};
+  capnp::MallocMessageBuilder message(kj::arrayPtr(first_segment.data(), first_segment.size()));
   WritePointer(message.getRoot<capnp::AnyPointer>(), RootMap<Record>(), record);
   return PackMessage(message);
 }
