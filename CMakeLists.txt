@@ -3,6 +3,7 @@ project(afterglow VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A persistent status store for Apache Spark applications")
 
 option(AFTERGLOW_TESTS "Build the tests" ON)
+option(AFTERGLOW_BENCHMARKS "Build the benchmarks" ${AFTERGLOW_TESTS})
 option(AFTERGLOW_WERROR "Treat compiler warnings as errors" OFF)
 set(AFTERGLOW_SANITIZE "" CACHE STRING "A value for -fsanitize, such as thread or address,undefined")
 
@@ -46,4 +47,7 @@ target_link_libraries(afterglow PRIVATE ${allocator} tools_cli)
 if(AFTERGLOW_TESTS)
   enable_testing()
   include(cmake/tests.cmake)
+endif()
+if(AFTERGLOW_BENCHMARKS)
+  include(cmake/benchmarks.cmake)
 endif()

@@ -1,82 +1,21 @@
 #pragma once
 
-// Writers for the formats that bus/log reads, and shorthands for reading them back.
+// Writers of archives, and shorthands for reading logs back.
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/core.h>
 #include <gmock/gmock.h>
-#include <lz4.h>
-#include <lzf.h>
-#include <snappy.h>
-#include <xxhash.h>
-#include <zlib.h>
-#include <zstd.h>
 
 #include <algorithm>
 #include <string>
 #include <vector>
 
 #include "bus/log/log_reader.h"
+#include "tests/support/encoders.h"
 #include "tests/support/files.h"
 
 namespace afterglow {
-
-inline std::string BigEndianBytes(std::size_t value, int count) {
-  std::string bytes;
-  while (count-- > 0) bytes += static_cast<char>(value >> (8 * count));
-  return bytes;
-}
-
-inline std::string LittleEndianBytes(std::size_t value) {
-  std::string bytes = BigEndianBytes(value, 4);
-  std::ranges::reverse(bytes);
-  return bytes;
-}
-
-// Each of these packs its text, under 64 KiB, as one whole stream.
-inline std::string Plain(const std::string& text) { return text; }
-
-inline std::string Zstd(const std::string& text) {
-  std::string out(ZSTD_compressBound(text.size()), '\0');
-  out.resize(ZSTD_compress(out.data(), out.size(), text.data(), text.size(), 1));
-  return out;
-}
-
-inline std::string Lz4(const std::string& text) {
-  std::string out(LZ4_COMPRESSBOUND(text.size()), '\0');
-  out.resize(LZ4_compress_default(text.data(), out.data(), text.size(), out.size()));
-  return "LZ4Block\x26" + LittleEndianBytes(out.size()) + LittleEndianBytes(text.size()) +
-         LittleEndianBytes(XXH32(text.data(), text.size(), 0x9747B28C) & 0x0FFFFFFF) + out +
-         "LZ4Block\x16" + std::string(12, '\0');
-}
-
-inline std::string Snappy(const std::string& text) {
-  std::string out;
-  snappy::Compress(text.data(), text.size(), &out);
-  return std::string("\x82SNAPPY\0\0\0\0\1\0\0\0\1", 16) + BigEndianBytes(out.size(), 4) + out;
-}
-
-inline std::string Lzf(const std::string& text) {
-  std::string out(text.size() * 2 + 16, '\0');
-  out.resize(lzf_compress(text.data(), text.size(), out.data(), out.size()));
-  return "ZV\1" + BigEndianBytes(out.size(), 2) + BigEndianBytes(text.size(), 2) + out;
-}
-
-inline std::string Gzip(const std::string& text) {
-  z_stream stream{};
-  deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
-  std::string in = text;
-  std::string out(deflateBound(&stream, in.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(in.data());
-  stream.avail_in = in.size();
-  stream.next_out = reinterpret_cast<Bytef*>(out.data());
-  stream.avail_out = out.size();
-  deflate(&stream, Z_FINISH);
-  out.resize(stream.total_out);
-  deflateEnd(&stream);
-  return out;
-}
 
 using NamedFiles = std::vector<std::pair<std::string, std::string>>;
 
