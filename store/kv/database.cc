@@ -26,7 +26,7 @@ leveldb::Options CommonOptions() {
   options.block_cache = cache;
   options.info_log = log;
   options.paranoid_checks = true;
-  options.write_buffer_size = std::size_t{8} << 20;  // Taken only as it fills.
+  options.write_buffer_size = std::size_t{4} << 20;  // What is left in it delays Seal().
   options.max_file_size = std::size_t{32} << 20;     // A reader holds each table open.
   options.block_size = std::size_t{16} << 10;
   return options;
@@ -59,6 +59,8 @@ class LevelDatabase final : public Database, public std::enable_shared_from_this
   void Write(Batch& batch) override {
     const std::lock_guard lock(write_mutex_);
     Append(batch.native());
+    ++totals_.batches;
+    totals_.batch_bytes += static_cast<std::int64_t>(batch.bytes());
   }
 
   std::shared_ptr<const Snapshot> TakeSnapshot() override;
@@ -73,6 +75,12 @@ class LevelDatabase final : public Database, public std::enable_shared_from_this
     leveldb::WriteBatch nothing;
     Append(nothing);
     if (options_.scratch) SyncFiles();
+  }
+
+  WriteTotals Totals() override {
+    const std::lock_guard lock(write_mutex_);
+    totals_.file_bytes = env_->BytesWritten();
+    return totals_;
   }
 
   void RefuseWrites() { refusal_ = leveldb::Status::IOError("it is open only for reading"); }
@@ -101,6 +109,7 @@ class LevelDatabase final : public Database, public std::enable_shared_from_this
   std::mutex write_mutex_;
   // Why writes fail. LevelDB would append after a torn record, where nothing can be read back.
   leveldb::Status refusal_;
+  WriteTotals totals_;
 };
 
 class LevelSnapshot final : public Snapshot {
@@ -120,7 +129,9 @@ class LevelSnapshot final : public Snapshot {
   }
 
   void Scan(std::string_view prefix, Order order, const Visitor& visit) const override {
-    const std::unique_ptr<leveldb::Iterator> iterator(database_->db().NewIterator(options_));
+    leveldb::ReadOptions options = options_;
+    options.fill_cache = !prefix.empty();  // A pass over everything would only flush the cache.
+    const std::unique_ptr<leveldb::Iterator> iterator(database_->db().NewIterator(options));
     const bool ascending = order == Order::kAscending;
     if (ascending) {
       iterator->Seek({prefix.data(), prefix.size()});

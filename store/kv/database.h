@@ -69,6 +69,13 @@ struct Options {
   bool scratch = false;
 };
 
+// What a database has written since it was opened.
+struct WriteTotals {
+  std::int64_t batches = 0;
+  std::int64_t batch_bytes = 0;  // The sum of their Batch::bytes().
+  std::int64_t file_bytes = 0;   // To disk: the log, the manifest, and tables, compacted ones too.
+};
+
 // Any thread may use it. Every call throws StoreError on failure.
 class Database {
  public:
@@ -86,6 +93,7 @@ class Database {
   virtual std::shared_ptr<const Snapshot> TakeSnapshot() = 0;
   // Moves all that was written into compressed tables and waits for the disk.
   virtual void Seal() = 0;
+  virtual WriteTotals Totals() = 0;
 };
 
 }  // namespace kv

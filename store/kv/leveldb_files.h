@@ -41,6 +41,8 @@ class DatabaseEnv : public leveldb::EnvWrapper {
 
   // Returns once no background work is left, which LevelDB needs before it can close.
   virtual void FinishBackgroundWork() = 0;
+  // How many bytes LevelDB has appended to files on disk.
+  virtual std::int64_t BytesWritten() const { return 0; }
 };
 
 }  // namespace afterglow::kv

@@ -8,16 +8,23 @@
 namespace afterglow::kv {
 namespace {
 
-class UnsyncedFile final : public leveldb::WritableFile {
+// Counts what is appended. A scratch file never waits for the disk.
+class CountedFile final : public leveldb::WritableFile {
  public:
-  explicit UnsyncedFile(leveldb::WritableFile* file) : file_(file) {}
-  leveldb::Status Append(const leveldb::Slice& data) override { return file_->Append(data); }
+  CountedFile(leveldb::WritableFile* file, bool scratch, std::atomic<std::int64_t>& bytes)
+      : file_(file), scratch_(scratch), bytes_(bytes) {}
+  leveldb::Status Append(const leveldb::Slice& data) override {
+    bytes_ += static_cast<std::int64_t>(data.size());
+    return file_->Append(data);
+  }
   leveldb::Status Close() override { return file_->Close(); }
   leveldb::Status Flush() override { return file_->Flush(); }
-  leveldb::Status Sync() override { return file_->Flush(); }
+  leveldb::Status Sync() override { return scratch_ ? file_->Flush() : file_->Sync(); }
 
  private:
   std::unique_ptr<leveldb::WritableFile> file_;
+  const bool scratch_;
+  std::atomic<std::int64_t>& bytes_;
 };
 
 }  // namespace
@@ -67,7 +74,7 @@ leveldb::Status WriterEnv::NewRandomAccessFile(const std::string& name,
 leveldb::Status WriterEnv::NewWritableFile(const std::string& name,
                                            leveldb::WritableFile** result) {
   leveldb::Status status = target()->NewWritableFile(name, result);
-  if (status.ok() && scratch_) *result = new UnsyncedFile(*result);
+  if (status.ok()) *result = new CountedFile(*result, scratch_, bytes_written_);
   return status;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <mutex>
@@ -44,10 +45,12 @@ class WriterEnv final : public CompactingEnv {
                                       leveldb::RandomAccessFile** result) override;
   leveldb::Status NewWritableFile(const std::string& name, leveldb::WritableFile** result) override;
   leveldb::Status LockFile(const std::string& name, leveldb::FileLock** lock) override;
+  std::int64_t BytesWritten() const override { return bytes_written_; }
 
  private:
   const File folder_;
   const bool scratch_;
+  std::atomic<std::int64_t> bytes_written_ = 0;
 };
 
 }  // namespace afterglow::kv
