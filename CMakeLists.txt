@@ -29,7 +29,8 @@ afterglow_module(listeners/sql listeners_live bus_dispatch)
 afterglow_module(tools/history listeners_app listeners_sql bus_replay)
 afterglow_module(tools/api tools_history Boost::url utf8cpp)
 afterglow_module(tools/server tools_api)
-afterglow_module(tools/cli tools_server Boost::program_options PkgConfig::Utf8proc)
+afterglow_module(tools/bench tools_history)
+afterglow_module(tools/cli tools_server tools_bench Boost::program_options PkgConfig::Utf8proc)
 
 # These loop over the metrics of every task, which GCC vectorises only at this level.
 foreach(hot IN ITEMS store_model listeners_app)

@@ -5,9 +5,7 @@
 #include "bus/events/overloaded.h"
 
 namespace afterglow {
-namespace {
 
-// When the event happened; 0 if it does not say.
 Millis TimeOf(const Event& any) {
   return std::visit(
       Overloaded{
@@ -23,8 +21,6 @@ Millis TimeOf(const Event& any) {
           }},
       any);
 }
-
-}  // namespace
 
 void SummaryBuilder::OnEvent(const Event& any) {
   NoteTime(TimeOf(any));

@@ -5,6 +5,9 @@
 
 namespace afterglow {
 
+// When the event happened; 0 if it does not say.
+Millis TimeOf(const Event& any);
+
 // Works out an attempt's row in the listing from its events. It needs no store, so a lister can
 // feed it just the head and tail of a log.
 class SummaryBuilder {

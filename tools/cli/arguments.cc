@@ -144,13 +144,18 @@ std::optional<std::int64_t> Arguments::Size(std::string_view option) const {
 }
 
 std::optional<std::int64_t> Arguments::Duration(std::string_view option) const {
-  // Clocks count nanoseconds in 64 bits, which a deadline further off could overflow.
-  constexpr Millis kCentury = 36'500 * Millis{86'400'000};
   const std::optional<std::string> text = Text(option);
   if (!text) return std::nullopt;
-  if (const auto millis = ParseQuantity(*text, MillisInUnit)) return std::min(*millis, kCentury);
+  if (const auto millis = ParseDuration(*text)) return millis;
   throw UsageError(
       fmt::format("--{} takes a time such as 500ms, 10s, 5m, 12h or 30d, not '{}'", option, *text));
+}
+
+std::optional<std::int64_t> ParseDuration(std::string_view text) {
+  // Clocks count nanoseconds in 64 bits, which a deadline further off could overflow.
+  constexpr Millis kCentury = 36'500 * Millis{86'400'000};
+  if (const auto millis = ParseQuantity(text, MillisInUnit)) return std::min(*millis, kCentury);
+  return std::nullopt;
 }
 
 std::string HelpOf(const Command& command) {

@@ -36,6 +36,9 @@ class Arguments {
   std::map<std::string, std::vector<std::string>, std::less<>> values_;
 };
 
+// The milliseconds that `text` spells, by the rules of Arguments::Duration().
+std::optional<std::int64_t> ParseDuration(std::string_view text);
+
 // What `afterglow COMMAND --help` prints.
 std::string HelpOf(const Command& command);
 

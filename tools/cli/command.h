@@ -65,5 +65,6 @@ Command EnvCommand();
 Command AnomaliesCommand();
 Command VerifyCommand();
 Command RemoveCommand();
+Command BenchCommand();
 
 }  // namespace afterglow

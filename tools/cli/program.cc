@@ -12,9 +12,9 @@ namespace {
 
 // In the order of the help.
 constexpr Command (*kCommands[])() = {
-    IngestCommand, ServeCommand,     AppsCommand,   JobsCommand, StagesCommand,
-    TasksCommand,  ExecutorsCommand, SqlCommand,    EnvCommand,  AnomaliesCommand,
-    QueryCommand,  VerifyCommand,    RemoveCommand,
+    IngestCommand, ServeCommand,     AppsCommand,   JobsCommand,  StagesCommand,
+    TasksCommand,  ExecutorsCommand, SqlCommand,    EnvCommand,   AnomaliesCommand,
+    QueryCommand,  VerifyCommand,    RemoveCommand, BenchCommand,
 };
 
 std::string ProgramHelp() {

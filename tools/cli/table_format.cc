@@ -1,5 +1,6 @@
 #include "tools/cli/table_format.h"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,6 +19,13 @@ constexpr std::string_view kColumnGap = "  ";
 constexpr std::size_t kWidestInnerColumn = 80;
 constexpr std::size_t kNarrowestLastColumn = 30;
 
+double FromHundredths(std::int64_t number) { return static_cast<double>(number) / 100; }
+
+std::string PlainNumber(CellType type, std::int64_t number) {
+  if (type == CellType::kHundredths) return fmt::format("{:.2f}", FromHundredths(number));
+  return std::to_string(number);
+}
+
 std::string InHumanUnits(CellType type, std::int64_t number) {
   constexpr std::int64_t kNanosPerMilli = 1'000'000;
   switch (type) {
@@ -32,7 +40,7 @@ std::string InHumanUnits(CellType type, std::int64_t number) {
     case CellType::kInstant:
       return FormatUiDate(number);
     default:
-      return std::to_string(number);
+      return PlainNumber(type, number);
   }
 }
 
@@ -105,7 +113,7 @@ std::string CsvText(std::string_view text) {
 std::string CsvCell(CellType type, const Grid& grid, std::size_t row, std::size_t column) {
   if (type == CellType::kText) return CsvText(grid.Text(row, column).value_or(""));
   const std::optional<std::int64_t> number = grid.Number(row, column);
-  return number ? std::to_string(*number) : "";
+  return number ? PlainNumber(type, *number) : "";
 }
 
 template <class TextOf>
@@ -141,8 +149,11 @@ void PrintJson(std::span<const Heading> headings, const Grid& grid) {
       json.Key(headings[column].name);
       if (headings[column].type == CellType::kText) {
         write(grid.Text(row, column));
+      } else if (const auto number = grid.Number(row, column);
+                 number && headings[column].type == CellType::kHundredths) {
+        json.Value(FromHundredths(*number));
       } else {
-        write(grid.Number(row, column));
+        write(number);
       }
     }
     json.EndObject();

@@ -9,7 +9,17 @@
 
 namespace afterglow {
 
-enum class CellType : std::uint8_t { kText, kId, kCount, kBytes, kMillis, kNanos, kInstant };
+// Every format prints kHundredths as a decimal: 125 is 1.25.
+enum class CellType : std::uint8_t {
+  kText,
+  kId,
+  kCount,
+  kBytes,
+  kMillis,
+  kNanos,
+  kInstant,
+  kHundredths
+};
 
 struct Heading {
   std::string name;
