@@ -36,6 +36,8 @@ afterglow_module(tools/cli tools_server tools_bench Boost::program_options PkgCo
 foreach(hot IN ITEMS store_model listeners_app)
   target_compile_options(${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
+# The decoder is many small functions, and GCC's default budget for inlining them runs out.
+target_compile_options(bus_decode PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
 target_compile_definitions(tools_cli PRIVATE AFTERGLOW_VERSION="${PROJECT_VERSION}")
 if(AFTERGLOW_SANITIZE MATCHES thread)
   # GCC warns that ThreadSanitizer ignores Asio's fences. That can add reports but not hide any.

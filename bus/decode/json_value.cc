@@ -6,7 +6,8 @@
 
 namespace afterglow {
 
-JsonValue JsonValue::operator[](std::string_view key) const {
+// Flattened, or GCC leaves each step along the members as a call.
+[[gnu::flatten]] JsonValue JsonValue::operator[](std::string_view key) const {
   JsonValue found(key);
   if (!*this) return found;
   const auto object = As<simdjson::dom::object>("an object");

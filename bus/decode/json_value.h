@@ -26,7 +26,9 @@ class JsonValue {
   explicit JsonValue(simdjson::dom::element element, std::string_view key = {})
       : element_(element), key_(key), present_(true) {}
 
-  explicit operator bool() const { return present_ && !element_.is_null(); }
+  [[gnu::always_inline, gnu::flatten]] explicit operator bool() const {
+    return present_ && !element_.is_null();
+  }
   bool IsString() const { return present_ && element_.is_string(); }
   bool IsInteger() const { return present_ && element_.is_int64(); }
 

@@ -1,5 +1,7 @@
 #include "bus/decode/task_shortcut.h"
 
+#include <span>
+
 #include "bus/decode/cursor.h"
 #include "bus/decode/task_rules.h"
 
@@ -8,6 +10,7 @@ namespace {
 
 // A log from Spark 2.0 or later has one layout. Older ones leave out groups that a task lacks.
 constexpr std::size_t kMaxLayouts = 8;
+constexpr std::size_t kRememberedAccumulators = 256;
 
 // An accumulator's update or value: a whole number, in quotes unless it is a task metric.
 [[gnu::always_inline]] inline bool ReadAmount(Cursor& cursor, std::int64_t& amount) {
@@ -50,28 +53,49 @@ std::optional<std::string_view> ReadTextAccumulator(std::string_view text, TaskE
   return cursor.rest();
 }
 
-[[gnu::always_inline]] inline bool ReadHiddenAccumulator(Cursor& cursor,
-                                                         std::vector<AccumulatorUpdate>& updates) {
-  AccumulatorUpdate update;
+// Reads an accumulator up to its update, and remembers that in `head`.
+bool LearnAccumulatorHead(Cursor& position, AccumulatorHead& head) {
+  Cursor cursor = position;
+  std::int64_t id = 0;
   std::string_view name;
-  if (!(cursor.Field(R"({"ID":)", update.id) && cursor.Skip(R"(,"Name":)"))) return false;
-  const bool is_task_metric = Cursor(cursor).Skip(R"("internal.metrics.)");
-  if (!(cursor.Read(name) && cursor.Skip(R"(,"Update":)") &&
-        ReadHiddenAmounts(cursor, update.value))) {
+  if (!(cursor.Field(R"({"ID":)", id) && cursor.Field(R"(,"Name":)", name) &&
+        cursor.Skip(R"(,"Update":)"))) {
     return false;
   }
-  if (!is_task_metric) updates.push_back(update);
+  head.text.assign(position.rest().data(), cursor.rest().data() - position.rest().data());
+  head.id = id;
+  head.is_task_metric = name.starts_with(kTaskMetricPrefix);
+  position = cursor;
+  return true;
+}
+
+[[gnu::always_inline]] inline bool ReadHiddenAccumulator(Cursor& cursor, AccumulatorHead& head,
+                                                         std::vector<AccumulatorUpdate>& updates) {
+  if (!head.text.empty() && cursor.rest().starts_with(head.text)) {
+    cursor.Advance(head.text.size());
+  } else {
+    Cursor slow = cursor;  // Lets `cursor` stay in registers.
+    if (!LearnAccumulatorHead(slow, head)) return false;
+    cursor = slow;
+  }
+  std::int64_t amount = 0;
+  if (!ReadHiddenAmounts(cursor, amount)) return false;
+  if (!head.is_task_metric) updates.push_back({head.id, amount});
   return true;
 }
 
 // From inside the list's bracket to the end of the task info. Returns the text after that.
-std::optional<std::string_view> ReadAccumulators(std::string_view text, TaskEnd& event) {
+std::optional<std::string_view> ReadAccumulators(std::string_view text,
+                                                 std::span<AccumulatorHead> heads, TaskEnd& event) {
   event.sql_updates.clear();
   Cursor cursor(text);
   if (cursor.Skip("]}")) return cursor.rest();
+  std::size_t position = 0;
   do {
     const std::string_view start = cursor.rest();
-    if (ReadHiddenAccumulator(cursor, event.sql_updates)) continue;
+    if (ReadHiddenAccumulator(cursor, heads[position++ % kRememberedAccumulators],
+                              event.sql_updates))
+      continue;
     const auto rest = ReadTextAccumulator(start, event);
     if (!rest) return std::nullopt;
     cursor = Cursor(*rest);
@@ -135,13 +159,14 @@ bool TaskShortcut::TryDecode(std::string_view line, EventBatch& events) {
     });
   }
   if (!cursor.Skip(R"({"Event":"SparkListenerTaskEnd",)")) return false;
+  heads_.resize(kRememberedAccumulators);
   // Only successes are ever recycled, so `reason` and `error` are right already.
   return events.AddRecycled<TaskEnd>([&](TaskEnd& event) {
     if (!ReadStageKey(cursor, event.stage) || !ReadSuccess(cursor) ||
         !ReadTaskInfo(cursor, event.info)) {
       return false;
     }
-    const std::optional<std::string_view> tail = ReadAccumulators(cursor.rest(), event);
+    const std::optional<std::string_view> tail = ReadAccumulators(cursor.rest(), heads_, event);
     return tail && ReadMetrics(*tail, event);
   });
 }

@@ -28,7 +28,7 @@ LiveExecution::LiveExecution(Publisher& publisher, SqlExecution closed)
 }
 
 void LiveExecution::SetPlan(const SparkPlanInfo& plan, const std::string& text) {
-  plan_.data = BuildPlanGraph(plan);
+  plan_.data = BuildPlanGraph(plan, std::move(plan_.data));
   plan_.data.execution_id = summary_.data.id;
   plan_.data.text = text;
   plan_.Touch();

@@ -30,11 +30,13 @@ class PlanGraphBuilder {
     std::optional<std::int32_t> cluster;
   };
 
+  explicit PlanGraphBuilder(SqlPlan recycled) : plan_(std::move(recycled)) { plan_.edges.clear(); }
+
   void Visit(const SparkPlanInfo& info, Place place) {
     if (LinkToEarlierUse(info, place)) return;
     if (info.name.starts_with("WholeStageCodegen")) {
       place.cluster = AddNode(info, std::nullopt);
-      plan_.nodes.back().is_cluster = true;
+      plan_.nodes[*place.cluster].is_cluster = true;
     } else if (IsClusterBoundary(info.name)) {
       place.cluster.reset();
     } else if (info.name != "ReusedSubquery") {
@@ -43,7 +45,10 @@ class PlanGraphBuilder {
     for (const SparkPlanInfo& child : info.children) Visit(child, place);
   }
 
-  SqlPlan Finish() { return std::move(plan_); }
+  SqlPlan Finish() {
+    plan_.nodes.resize(node_count_);
+    return std::move(plan_);
+  }
 
  private:
   struct Reusable {
@@ -82,13 +87,15 @@ class PlanGraphBuilder {
   }
 
   std::int32_t AddNode(const SparkPlanInfo& info, std::optional<std::int32_t> cluster) {
-    const auto id = static_cast<std::int32_t>(plan_.nodes.size());
-    plan_.nodes.push_back({.id = id,
-                           .name = info.name,
-                           .description = info.description,
-                           .cluster_id = cluster,
-                           .metrics = info.metrics});
-    return id;
+    if (node_count_ == std::ssize(plan_.nodes)) plan_.nodes.emplace_back();
+    PlanNode& node = plan_.nodes[node_count_];
+    node.id = node_count_++;
+    node.name = info.name;
+    node.description = info.description;
+    node.is_cluster = false;
+    node.cluster_id = cluster;
+    node.metrics = info.metrics;
+    return node.id;
   }
 
   Reusable* FindReusable(const SparkPlanInfo& info) {
@@ -100,13 +107,14 @@ class PlanGraphBuilder {
   }
 
   SqlPlan plan_;
+  std::int32_t node_count_ = 0;
   std::multimap<std::string_view, Reusable> reusable_;  // By description.
 };
 
 }  // namespace
 
-SqlPlan BuildPlanGraph(const SparkPlanInfo& root) {
-  PlanGraphBuilder builder;
+SqlPlan BuildPlanGraph(const SparkPlanInfo& root, SqlPlan recycled) {
+  PlanGraphBuilder builder(std::move(recycled));
   builder.Visit(root, {});
   return builder.Finish();
 }

@@ -6,6 +6,7 @@ namespace afterglow {
 
 // Turns a logged plan tree into the graph that Spark shows: wrappers vanish, code generation
 // stages become clusters, and a reused exchange or subquery becomes an edge from its first use.
-SqlPlan BuildPlanGraph(const SparkPlanInfo& root);
+// An adaptive query has many plans, so the memory of the former one can be `recycled`.
+SqlPlan BuildPlanGraph(const SparkPlanInfo& root, SqlPlan recycled = {});
 
 }  // namespace afterglow

@@ -6,6 +6,7 @@
 #include <leveldb/write_batch.h>
 
 #include <mutex>
+#include <thread>
 
 #include "store/kv/reader_env.h"
 #include "store/kv/writer_env.h"
@@ -54,7 +55,10 @@ class LevelDatabase final : public Database, public std::enable_shared_from_this
     Check(leveldb::DB::Open(tuning, path_, &db), path_);
     db_.reset(db);
   }
-  ~LevelDatabase() override { env_->FinishBackgroundWork(); }
+  ~LevelDatabase() override {
+    preparing_ = {};
+    env_->FinishBackgroundWork();
+  }
 
   void Write(Batch& batch) override {
     const std::lock_guard lock(write_mutex_);
@@ -65,11 +69,16 @@ class LevelDatabase final : public Database, public std::enable_shared_from_this
 
   std::shared_ptr<const Snapshot> TakeSnapshot() override;
 
+  void PrepareToSeal() override {
+    const std::lock_guard lock(write_mutex_);
+    preparing_ = std::jthread([this] { EmptyWriteBuffer(); });
+  }
+
   void Seal() override {
     const std::lock_guard lock(write_mutex_);
     Check(refusal_, path_);
-    const leveldb::Slice no_key;
-    db_->CompactRange(&no_key, &no_key);  // Empties the write buffer, and rewrites no table.
+    preparing_ = {};
+    EmptyWriteBuffer();
     env_->FinishBackgroundWork();
     // CompactRange() reports nothing: LevelDB gives its failure to the next write.
     leveldb::WriteBatch nothing;
@@ -89,6 +98,11 @@ class LevelDatabase final : public Database, public std::enable_shared_from_this
   const std::filesystem::path& path() const { return path_; }
 
  private:
+  void EmptyWriteBuffer() {
+    const leveldb::Slice no_key;
+    db_->CompactRange(&no_key, &no_key);  // So it rewrites no table.
+  }
+
   void Append(leveldb::WriteBatch& batch) {
     leveldb::WriteOptions options;
     options.sync = options_.sync;
@@ -110,6 +124,7 @@ class LevelDatabase final : public Database, public std::enable_shared_from_this
   // Why writes fail. LevelDB would append after a torn record, where nothing can be read back.
   leveldb::Status refusal_;
   WriteTotals totals_;
+  std::jthread preparing_;
 };
 
 class LevelSnapshot final : public Snapshot {

@@ -91,6 +91,8 @@ class Database {
   virtual ~Database() = default;
   virtual void Write(Batch& batch) = 0;
   virtual std::shared_ptr<const Snapshot> TakeSnapshot() = 0;
+  // Starts on the slow part of Seal() in the background, for a writer that is nearly done.
+  virtual void PrepareToSeal() = 0;
   // Moves all that was written into compressed tables and waits for the disk.
   virtual void Seal() = 0;
   virtual WriteTotals Totals() = 0;

@@ -89,7 +89,7 @@ std::string RoundHalfUp(double value, int decimals, std::string_view unit) {
   }
   const std::string_view sign = value < 0 ? "-" : "";
   if (decimals == 0) return fmt::format("{}{} {}", sign, whole, unit);
-  return fmt::format("{}{}.{:0{}} {}", sign, whole, fraction, decimals, unit);
+  return fmt::format(FMT_COMPILE("{}{}.{:0{}} {}"), sign, whole, fraction, decimals, unit);
 }
 
 }  // namespace

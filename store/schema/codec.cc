@@ -33,6 +33,14 @@ std::string PackMessage(capnp::MessageBuilder& message) {
   return {bytes.begin(), bytes.size()};
 }
 
+// Counting costs a third as much as unpacking, so a small record gets a cheap bound instead.
+std::size_t MostWordsIn(kj::ArrayPtr<const kj::byte> packed) {
+  constexpr std::size_t kSmall = 32 << 10;
+  constexpr std::size_t kMostWordsPerByte = 128;  // Two bytes can stand for 256 empty words.
+  return packed.size() <= kSmall ? packed.size() * kMostWordsPerByte
+                                 : capnp::computeUnpackedSizeInWords(packed);
+}
+
 void UnpackMessage(std::string_view bytes,
                    const std::function<void(capnp::AnyPointer::Reader)>& read_root) {
   const auto packed = kj::arrayPtr(bytes.data(), bytes.size()).asBytes();
@@ -42,7 +50,7 @@ void UnpackMessage(std::string_view bytes,
     // for null, three times at most. Cap'n Proto also holds the sizes that the message claims to
     // this limit before it allocates for them.
     capnp::ReaderOptions options;
-    options.traversalLimitInWords = 3 * capnp::computeUnpackedSizeInWords(packed);
+    options.traversalLimitInWords = 3 * MostWordsIn(packed);
     std::array<capnp::word, 1024> scratch;
     capnp::PackedMessageReader message(in, options, kj::arrayPtr(scratch.data(), scratch.size()));
     const auto root = message.getRoot<capnp::AnyPointer>();

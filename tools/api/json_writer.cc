@@ -1,11 +1,13 @@
 #include "tools/api/json_writer.h"
 
+#include <simdjson.h>
 #include <utf8.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include "store/model/format.h"
 
@@ -21,9 +23,21 @@ constexpr std::array<bool, 256> kPlainBytes = [] {
   return plain;
 }();
 
+// Whether eight bytes are all plain. Each subtraction sets the top bit of a byte that is too small.
+bool ArePlain(const char* bytes) {
+  constexpr std::uint64_t kEach = 0x0101010101010101;
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  const auto zeros = [&](char byte) { return (word ^ kEach * byte) - kEach; };
+  return ((zeros('"') | zeros('\\') | (word - kEach * ' ') | (word + kEach) | word) &
+          kEach * 0x80) == 0;
+}
+
 std::size_t PlainPrefixLength(std::string_view text) {
-  const auto is_plain = [](unsigned char byte) { return kPlainBytes[byte]; };
-  return std::find_if_not(text.begin(), text.end(), is_plain) - text.begin();
+  std::size_t length = 0;
+  while (length + 8 <= text.size() && ArePlain(text.data() + length)) length += 8;
+  while (length < text.size() && kPlainBytes[static_cast<unsigned char>(text[length])]) ++length;
+  return length;
 }
 
 std::string JsonEscape(unsigned char code) {
@@ -64,7 +78,8 @@ void JsonWriter::Value(std::string_view text) {
   Append(text.substr(0, plain));
   text.remove_prefix(plain);
   if (!text.empty()) {
-    AppendEscaped(utf8::is_valid(text) ? text : std::string_view(utf8::replace_invalid(text)));
+    AppendEscaped(simdjson::validate_utf8(text) ? text
+                                                : std::string_view(utf8::replace_invalid(text)));
   }
   Append("\"");
 }

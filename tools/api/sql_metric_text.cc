@@ -1,6 +1,6 @@
 #include "tools/api/sql_metric_text.h"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 
@@ -40,14 +40,15 @@ std::string SqlMetricNumber(std::string_view type, std::int64_t number) {
 std::string SqlMetricText(std::string_view type, const SqlMetricValue& value) {
   const auto text = [&](std::int64_t number) { return SqlMetricNumber(type, number); };
   if (!HasStatistics(type) || value.count < 2) return text(value.total);
-  const std::string where = value.max_on_driver
-                                ? "driver"
-                                : fmt::format("stage {}.{}: task {}", value.max_stage.id,
-                                              value.max_stage.attempt, value.max_task_id);
-  const std::string spread =
-      fmt::format("({}, {}, {} ({}))", text(value.min), text(value.median), text(value.max), where);
+  const std::string where =
+      value.max_on_driver ? "driver"
+                          : fmt::format(FMT_COMPILE("stage {}.{}: task {}"), value.max_stage.id,
+                                        value.max_stage.attempt, value.max_task_id);
+  const std::string spread = fmt::format(FMT_COMPILE("({}, {}, {} ({}))"), text(value.min),
+                                         text(value.median), text(value.max), where);
   if (type == "average") return "(min, med, max (stageId: taskId)):\n" + spread;
-  return fmt::format("total (min, med, max (stageId: taskId))\n{} {}", text(value.total), spread);
+  return fmt::format(FMT_COMPILE("total (min, med, max (stageId: taskId))\n{} {}"),
+                     text(value.total), spread);
 }
 
 }  // namespace afterglow

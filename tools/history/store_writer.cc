@@ -8,6 +8,8 @@
 namespace afterglow {
 namespace {
 
+constexpr std::uint64_t kLargeLogBytes = 4 << 20;
+
 Catalogue PrepareStore(const StoreFolder& folder, std::vector<std::string>& repairs) {
   folder.Prepare();
   return RecoverCatalogue(folder, repairs);
@@ -72,7 +74,14 @@ bool StoreWriter::IsSound(const CatalogueEntry& entry) const {
 IngestResult StoreWriter::Build(const EventLog& log, const IngestOptions& options,
                                 const std::filesystem::path& path) const {
   const auto database = kv::Database::OpenForWriting(path, {.scratch = true});
-  IngestResult result = ReplayLog(log, options, database);
+  IngestOptions watching = options;
+  bool nearly_done = false;
+  watching.on_progress = [&](const ReadProgress& read) {
+    if (options.on_progress) options.on_progress(read);
+    const bool in_last_eighth = log.size > kLargeLogBytes && read.bytes_read > log.size / 8 * 7;
+    if (in_last_eighth && !std::exchange(nearly_done, true)) database->PrepareToSeal();
+  };
+  IngestResult result = ReplayLog(log, watching, database);
   if (result.summary) SealAttempt(*database);
   return result;
 }
