@@ -4,6 +4,7 @@
 
 #include "bus/events/core_events.h"
 #include "bus/events/sql_events.h"
+#include "bus/events/streaming_events.h"
 
 namespace afterglow {
 
@@ -21,6 +22,12 @@ struct LogAnomaly {
   bool operator==(const LogAnomaly&) const = default;
 };
 
+// Not Spark's: on a bus that several logs share, says whose events follow.
+struct FeedSwitch {
+  std::int64_t feed = 0;
+  bool operator==(const FeedSwitch&) const = default;
+};
+
 // Later releases may add alternatives, so a visitor needs a catch-all.
 using Event =
     std::variant<LogStart, ApplicationStart, ApplicationEnd, EnvironmentUpdate,
@@ -29,6 +36,7 @@ using Event =
                  BlockUpdated, UnpersistRdd, ExclusionChanged, ExecutorMetricsUpdate,
                  StageExecutorMetrics, MiscellaneousProcessAdded, SqlExecutionStart,
                  SqlExecutionEnd, SqlAdaptiveExecutionUpdate, SqlAdaptiveMetricUpdates,
-                 DriverAccumUpdates, LogSourceUpdate, LogAnomaly>;
+                 DriverAccumUpdates, LogSourceUpdate, LogAnomaly, FeedSwitch, StreamingQueryStarted,
+                 StreamingQueryProgress, StreamingQueryTerminated>;
 
 }  // namespace afterglow

@@ -87,6 +87,24 @@ BOOST_DESCRIBE_STRUCT(SqlMetricValue, (),
                        max_task_id, stage_ids))
 BOOST_DESCRIBE_STRUCT(SqlMetrics, (), (execution_id, values))
 
+BOOST_DESCRIBE_STRUCT(RateSum, (), (total, count))
+BOOST_DESCRIBE_STRUCT(StreamingTotals, (),
+                      (reports, batches, input_rows, batch_time, input_rate, processed_rate))
+BOOST_DESCRIBE_STRUCT(StreamingRun, (),
+                      (run_id, part, query_id, name, active, start_time, end_time, exception,
+                       error_class, totals))
+BOOST_DESCRIBE_STRUCT(StateOperatorProgress, (),
+                      (name, rows_total, rows_updated, rows_removed, rows_dropped_by_watermark,
+                       memory_used, update_time, removal_time, commit_time, custom_metrics))
+BOOST_DESCRIBE_STRUCT(SourceProgress, (),
+                      (description, start_offset, end_offset, latest_offset, input_rows, input_rate,
+                       processed_rate, metrics))
+BOOST_DESCRIBE_STRUCT(SinkProgress, (), (description, output_rows, metrics))
+BOOST_DESCRIBE_STRUCT(EventTimes, (), (min, average, max, watermark))
+BOOST_DESCRIBE_STRUCT(StreamingProgress, (),
+                      (run_id, time, sequence, batch_id, input_rows, input_rate, processed_rate,
+                       duration, duration_parts, event_times, state_operators, sources, sink))
+
 BOOST_DESCRIBE_STRUCT(AttemptId, (), (app_id, attempt_id))
 BOOST_DESCRIBE_STRUCT(CatalogueEntry, (), (summary, generation, bytes))
 BOOST_DESCRIBE_STRUCT(SeenLog, (), (location, state, reason, attempt))
@@ -96,7 +114,8 @@ BOOST_DESCRIBE_STRUCT(SeenFile, (), (location, fingerprint, logs, evicted))
 using StoredRecords =
     boost::mp11::mp_list<AttemptSummary, Anomalies, Environment, ResourceProfile, JobData,
                          StageData, StageExecutorSummary, StageGraph, PoolData, ExecutorData,
-                         ProcessData, RddData, SqlExecution, SqlPlan, SqlMetrics>;
+                         ProcessData, RddData, SqlExecution, SqlPlan, SqlMetrics, StreamingRun,
+                         StreamingProgress>;
 
 template <class T>
 concept Described = boost::describe::has_describe_members<T>::value;

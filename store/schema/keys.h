@@ -12,6 +12,7 @@
 #include "store/model/rdd.h"
 #include "store/model/sql.h"
 #include "store/model/stage.h"
+#include "store/model/streaming.h"
 
 namespace afterglow {
 
@@ -51,6 +52,10 @@ template <>
 inline constexpr char kTag<SqlPlan> = 'P';
 template <>
 inline constexpr char kTag<SqlMetrics> = 'M';
+template <>
+inline constexpr char kTag<StreamingRun> = 'W';
+template <>
+inline constexpr char kTag<StreamingProgress> = 'B';
 
 // The key of a record with this id or, given only the first parts of an id, a prefix to scan.
 template <class Record, class... Parts>
@@ -80,6 +85,10 @@ inline std::string KeyOf(const RddData& r) { return Key<RddData>(r.id); }
 inline std::string KeyOf(const SqlExecution& r) { return Key<SqlExecution>(r.id); }
 inline std::string KeyOf(const SqlPlan& r) { return Key<SqlPlan>(r.execution_id); }
 inline std::string KeyOf(const SqlMetrics& r) { return Key<SqlMetrics>(r.execution_id); }
+inline std::string KeyOf(const StreamingRun& r) { return Key<StreamingRun>(r.run_id, r.part); }
+inline std::string KeyOf(const StreamingProgress& r) {
+  return Key<StreamingProgress>(r.run_id, r.time, r.sequence);
+}
 
 // Blocks of finished tasks are numbered from 1. This one holds the stage's running tasks.
 inline constexpr std::int64_t kRunningTasksBlock = 0;

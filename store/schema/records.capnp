@@ -409,6 +409,99 @@ struct SqlMetrics {
   values @1 :List(SqlMetricValue);  # By accumulator id; only metrics that were reported.
 }
 
+# A fraction that may be absent.
+struct OptionalFloat {
+  value @0 :Float64;
+}
+
+# The rates that were known, for their mean.
+struct RateSum {
+  total @0 :Float64;
+  count @1 :Int64;
+}
+
+# Sums over progress reports.
+struct StreamingTotals {
+  reports @0 :Int64;
+  batches @1 :Int64;
+  inputRows @2 :Int64;
+  batchTime @3 :Int64;
+  inputRate @4 :RateSum;
+  processedRate @5 :RateSum;
+}
+
+# Key W, run id, part. One run of a streaming query. Events after its end make a further part.
+struct StreamingRun {
+  runId @0 :Text;
+  part @1 :Int64;
+  queryId @2 :Text;
+  name @3 :Text;  # Optional.
+  active @4 :Bool;
+  startTime @5 :OptionalInt;
+  endTime @6 :OptionalInt;
+  exception @7 :Text;  # Optional.
+  errorClass @8 :Text;  # Optional.
+  totals @9 :StreamingTotals;
+}
+
+# One stateful operator in one trigger.
+struct StateOperatorProgress {
+  name @0 :Text;
+  rowsTotal @1 :Int64;
+  rowsUpdated @2 :Int64;
+  rowsRemoved @3 :Int64;
+  rowsDroppedByWatermark @4 :Int64;
+  memoryUsed @5 :Int64;
+  updateTime @6 :Int64;
+  removalTime @7 :Int64;
+  commitTime @8 :Int64;
+  customMetrics @9 :List(NamedCount);
+}
+
+# One source in one trigger. Rates are rows per second.
+struct SourceProgress {
+  description @0 :Text;
+  startOffset @1 :Text;  # Optional.
+  endOffset @2 :Text;  # Optional.
+  latestOffset @3 :Text;  # Optional.
+  inputRows @4 :Int64;
+  inputRate @5 :OptionalFloat;
+  processedRate @6 :OptionalFloat;
+  metrics @7 :List(Property);
+}
+
+# The sink in one trigger.
+struct SinkProgress {
+  description @0 :Text;
+  outputRows @1 :OptionalInt;
+  metrics @2 :List(Property);
+}
+
+# The event times of the rows of one trigger.
+struct EventTimes {
+  min @0 :OptionalInt;
+  average @1 :OptionalInt;
+  max @2 :OptionalInt;
+  watermark @3 :OptionalInt;
+}
+
+# Key B, run id, time, sequence. What one trigger of a run did.
+struct StreamingProgress {
+  runId @0 :Text;
+  time @1 :Int64;
+  sequence @2 :Int64;
+  batchId @3 :Int64;
+  inputRows @4 :Int64;
+  inputRate @5 :OptionalFloat;
+  processedRate @6 :OptionalFloat;
+  duration @7 :Int64;
+  durationParts @8 :List(NamedCount);
+  eventTimes @9 :EventTimes;
+  stateOperators @10 :List(StateOperatorProgress);
+  sources @11 :List(SourceProgress);
+  sink @12 :SinkProgress;
+}
+
 # Number i is `base` plus the `width` bits of `words` that start at bit i * width.
 struct PackedColumn {
   base @0 :Int64;

@@ -1,0 +1,70 @@
+#include "store/model/streaming.h"
+
+#include <algorithm>
+
+namespace afterglow {
+namespace {
+
+RateSum SumOfRate(RowRate rate) { return {rate.value_or(0), rate ? 1 : 0}; }
+
+void AddRates(RateSum& sum, const RateSum& other) {
+  sum.total += other.total;
+  sum.count += other.count;
+}
+
+// A trigger that found no data times only its search. Continuous processing times no part at all.
+bool RanBatch(const StreamingProgress& progress) {
+  return progress.input_rows > 0 ||
+         std::ranges::count(progress.duration_parts, "addBatch", &NamedCount::name) > 0;
+}
+
+}  // namespace
+
+RowRate RateSum::Mean() const {
+  if (count == 0) return std::nullopt;
+  return total / static_cast<double>(count);
+}
+
+StreamingTotals& StreamingTotals::operator+=(const StreamingTotals& other) {
+  reports += other.reports;
+  batches += other.batches;
+  input_rows = WrappingAdd(input_rows, other.input_rows);
+  batch_time = WrappingAdd(batch_time, other.batch_time);
+  AddRates(input_rate, other.input_rate);
+  AddRates(processed_rate, other.processed_rate);
+  return *this;
+}
+
+StreamingTotals TotalsOf(const StreamingProgress& progress) {
+  if (!RanBatch(progress)) {
+    StreamingTotals idle;
+    idle.reports = 1;
+    return idle;
+  }
+  return {.reports = 1,
+          .batches = 1,
+          .input_rows = progress.input_rows,
+          .batch_time = progress.duration,
+          .input_rate = SumOfRate(progress.input_rate),
+          .processed_rate = SumOfRate(progress.processed_rate)};
+}
+
+std::optional<Millis> MeanBatchDuration(const StreamingTotals& totals) {
+  if (totals.batches <= 0) return std::nullopt;
+  return totals.batch_time / totals.batches;
+}
+
+std::string_view StatusOf(const StreamingRun& run) {
+  if (run.active) return "RUNNING";
+  return run.exception ? "FAILED" : "FINISHED";
+}
+
+std::optional<std::int64_t> SumOfState(const StreamingProgress& progress,
+                                       std::int64_t StateOperatorProgress::*member) {
+  if (progress.state_operators.empty()) return std::nullopt;
+  std::int64_t sum = 0;
+  for (const auto& state : progress.state_operators) sum = WrappingAdd(sum, state.*member);
+  return sum;
+}
+
+}  // namespace afterglow
