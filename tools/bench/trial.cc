@@ -61,7 +61,7 @@ class PacedRecorder {
   }
 
  private:
-  void Flush(void (Publisher::*publish)()) {
+  void Flush(auto publish) {
     const Stopwatch::time_point start = Stopwatch::now();
     (recorder_.publisher().*publish)();
     recorder_.writer().Commit();
