@@ -24,13 +24,17 @@ afterglow_module(bus/replay bus_log bus_decode bus_dispatch)
 
 afterglow_module(listeners/live store_status PkgConfig::Re2)
 afterglow_module(listeners/app listeners_live bus_dispatch)
+afterglow_module(listeners/progress listeners_app)
 afterglow_module(listeners/sql listeners_live bus_dispatch)
+afterglow_module(listeners/streaming listeners_live bus_dispatch)
 
-afterglow_module(tools/history listeners_app listeners_sql bus_replay)
+afterglow_module(tools/history listeners_app listeners_sql listeners_streaming bus_replay)
 afterglow_module(tools/api tools_history Boost::url utf8cpp)
 afterglow_module(tools/server tools_api)
 afterglow_module(tools/bench tools_history)
-afterglow_module(tools/cli tools_server tools_bench Boost::program_options PkgConfig::Utf8proc)
+afterglow_module(tools/library tools_api)
+afterglow_module(tools/cli tools_server tools_bench listeners_progress
+                 Boost::program_options PkgConfig::Utf8proc)
 
 # These loop over the metrics of every task, which GCC vectorises only at this level.
 foreach(hot IN ITEMS store_model listeners_app)
@@ -46,6 +50,8 @@ endif()
 
 add_executable(afterglow tools/cli/main.cc)
 target_link_libraries(afterglow PRIVATE ${allocator} tools_cli)
+
+include(cmake/install.cmake)
 
 if(AFTERGLOW_TESTS)
   enable_testing()

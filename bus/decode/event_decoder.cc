@@ -13,18 +13,15 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 // Events that came after Spark 1.x go by their full class names.
 constexpr std::string_view kPackages[] = {"org.apache.spark.scheduler.",
-                                          "org.apache.spark.sql.execution.ui."};
+                                          "org.apache.spark.sql.execution.ui.",
+                                          "org.apache.spark.sql.streaming."};
 
 // How the names begin of Spark's own events that say nothing we keep.
 constexpr std::string_view kUnusedEvents[] = {
-    "SparkListenerBlockManagerRemoved",
-    "SparkListenerSpeculativeTaskSubmitted",
-    "SparkListenerUnschedulableTaskSet",
-    "org.apache.spark.ml.",
-    "org.apache.spark.sql.catalyst.catalog.",
-    "org.apache.spark.sql.connect.service.",
-    "org.apache.spark.sql.hive.thriftserver.ui.",
-    "org.apache.spark.sql.streaming.StreamingQueryListener$",
+    "SparkListenerBlockManagerRemoved",           "SparkListenerSpeculativeTaskSubmitted",
+    "SparkListenerUnschedulableTaskSet",          "org.apache.spark.ml.",
+    "org.apache.spark.sql.catalyst.catalog.",     "org.apache.spark.sql.connect.service.",
+    "org.apache.spark.sql.hive.thriftserver.ui.", "StreamingQueryListener$QueryIdleEvent",
 };
 
 std::string_view WithoutPackage(std::string_view name) {
@@ -36,7 +33,7 @@ std::string_view WithoutPackage(std::string_view name) {
 
 const EventType* FindEventType(std::string_view name) {
   for (const auto family : {TaskEventTypes(), JobEventTypes(), SqlEventTypes(),
-                            ExecutorEventTypes(), ApplicationEventTypes()}) {
+                            ExecutorEventTypes(), ApplicationEventTypes(), StreamingEventTypes()}) {
     const auto type = std::ranges::find(family, name, &EventType::name);
     if (type != family.end()) return &*type;
   }

@@ -19,6 +19,7 @@ std::span<const EventType> ApplicationEventTypes();
 std::span<const EventType> ExecutorEventTypes();
 std::span<const EventType> JobEventTypes();
 std::span<const EventType> SqlEventTypes();
+std::span<const EventType> StreamingEventTypes();
 std::span<const EventType> TaskEventTypes();
 
 // From the "Stage ID" and "Stage Attempt ID" of `json`.

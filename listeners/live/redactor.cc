@@ -5,6 +5,11 @@
 #include <stdexcept>
 
 namespace afterglow {
+namespace {
+
+constexpr std::string_view kRedactedText = "*********(redacted)";
+
+}  // namespace
 
 Redactor::Redactor() {
   static const Redactor usual(kDefaultPattern);  // Compiling costs more than most small logs.
@@ -20,9 +25,13 @@ void Redactor::Redact(Properties& properties) const {
   for (Property& property : properties) {
     if (RE2::PartialMatch(property.key, *pattern_) ||
         RE2::PartialMatch(property.value, *pattern_)) {
-      property.value = "*********(redacted)";
+      property.value = kRedactedText;
     }
   }
+}
+
+void Redactor::Redact(std::string& text) const {
+  if (RE2::PartialMatch(text, *pattern_)) text = kRedactedText;
 }
 
 }  // namespace afterglow

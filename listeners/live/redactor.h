@@ -22,6 +22,8 @@ class Redactor {
 
   // Replaces the value of each entry whose key or value matches.
   void Redact(Properties& properties) const;
+  // Replaces all of `text` if any of it matches.
+  void Redact(std::string& text) const;
 
  private:
   std::shared_ptr<const re2::RE2> pattern_;

@@ -12,7 +12,7 @@ void AddRates(RateSum& sum, const RateSum& other) {
   sum.count += other.count;
 }
 
-// A trigger that found no data times only its search. Continuous processing times no part at all.
+// A trigger that found no data times only its search.
 bool RanBatch(const StreamingProgress& progress) {
   return progress.input_rows > 0 ||
          std::ranges::count(progress.duration_parts, "addBatch", &NamedCount::name) > 0;

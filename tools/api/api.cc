@@ -19,6 +19,7 @@ Api::Api(HistoryProvider& history, const Clock& clock) : history_(history), cloc
   AddLogDownloadRoute(routes_);
   AddSearchRoutes(routes_);
   AddStageRoutes(routes_);
+  AddStreamingRoutes(routes_);
   AddTaskTableRoute(routes_);
 }
 

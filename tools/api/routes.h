@@ -11,6 +11,7 @@ void AddEntityRoutes(RouteTable& routes);
 void AddLogDownloadRoute(RouteTable& routes);
 void AddSearchRoutes(RouteTable& routes);
 void AddStageRoutes(RouteTable& routes);
+void AddStreamingRoutes(RouteTable& routes);
 void AddTaskTableRoute(RouteTable& routes);
 
 // The stage attempt that the parameters {stage} and {stageAttempt} name.

@@ -54,6 +54,7 @@ struct Command {
 
 Command IngestCommand();
 Command ServeCommand();
+Command WatchCommand();
 Command QueryCommand();
 Command AppsCommand();
 Command JobsCommand();
@@ -61,6 +62,7 @@ Command StagesCommand();
 Command TasksCommand();
 Command ExecutorsCommand();
 Command SqlCommand();
+Command StreamingCommand();
 Command EnvCommand();
 Command AnomaliesCommand();
 Command VerifyCommand();

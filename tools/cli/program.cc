@@ -12,8 +12,8 @@ namespace {
 
 // In the order of the help.
 constexpr Command (*kCommands[])() = {
-    IngestCommand, ServeCommand,     AppsCommand,   JobsCommand,  StagesCommand,
-    TasksCommand,  ExecutorsCommand, SqlCommand,    EnvCommand,   AnomaliesCommand,
+    IngestCommand, ServeCommand,     WatchCommand,  AppsCommand,      JobsCommand, StagesCommand,
+    TasksCommand,  ExecutorsCommand, SqlCommand,    StreamingCommand, EnvCommand,  AnomaliesCommand,
     QueryCommand,  VerifyCommand,    RemoveCommand, BenchCommand,
 };
 

@@ -5,6 +5,7 @@
 #include "bus/dispatch/spark_listener.h"
 #include "listeners/app/app_status_listener.h"
 #include "listeners/sql/sql_app_status_listener.h"
+#include "listeners/streaming/streaming_query_status_listener.h"
 
 namespace afterglow {
 
@@ -19,12 +20,14 @@ class AttemptRecorder {
         publisher_(writer_, clock, update_period),
         anomalies_(publisher_),
         app_listener_(publisher_, anomalies_, redactor, limits),
-        sql_listener_(publisher_, anomalies_, redactor, limits) {}
+        sql_listener_(publisher_, anomalies_, redactor, limits),
+        streaming_listener_(publisher_, anomalies_, redactor) {}
 
   template <class Bus>
   void ListenTo(Bus& bus) {
     bus.AddListener(app_listener_);
     bus.AddListener(sql_listener_);
+    bus.AddListener(streaming_listener_);
   }
 
   StatusWriter& writer() { return writer_; }
@@ -38,6 +41,7 @@ class AttemptRecorder {
   AnomalyLog anomalies_;
   AppStatusListener app_listener_;
   SQLAppStatusListener sql_listener_;
+  StreamingQueryStatusListener streaming_listener_;
 };
 
 }  // namespace afterglow
