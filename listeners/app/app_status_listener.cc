@@ -100,16 +100,7 @@ class AppStatusListener::Trackers {
   void On(const TaskEnd& event) {
     const TaskDelta delta = tasks_.Finish(event);
     executors_.TaskEnded(event, delta);
-    if (LiveStage* stage = stages_.Find(event.stage)) {
-      stage->TaskEnded(event, delta);
-      if (!stage->IsDrained()) return;
-      for (const auto& job : stage->jobs()) {
-        job->Publish();
-        retention_.RecountJob(job->data());
-      }
-      stages_.Close(*stage);
-    }
-    tasks_.ReleaseStage(event.stage);
+    if (stages_.TaskEnded(event, delta)) tasks_.ReleaseStage(event.stage);
   }
 
   void On(const ExecutorAdded& event) { executors_.Add(event); }

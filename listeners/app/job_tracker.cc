@@ -25,13 +25,15 @@ LiveJob::LiveJob(Publisher& publisher, const JobStart& event) : LiveEntity(publi
 }
 
 void LiveJob::StageSubmitted(std::int32_t stage_id) {
-  completed_stages_.erase(stage_id);
+  if (completed_stages_.erase(stage_id) > 0) --data_.completed_stages;
   ++data_.active_stages;
   Changed();
 }
 
 void LiveJob::StageEnded(const StageInfo& stage, StageStatus status) {
-  if (status == StageStatus::kComplete) completed_stages_.insert(stage.key.id);
+  if (status == StageStatus::kComplete && completed_stages_.insert(stage.key.id).second) {
+    ++data_.completed_stages;
+  }
   if (status == StageStatus::kSkipped) StageSkipped(stage);
   if (status == StageStatus::kFailed) ++data_.failed_stages;
   --data_.active_stages;
@@ -39,7 +41,7 @@ void LiveJob::StageEnded(const StageInfo& stage, StageStatus status) {
 }
 
 void LiveJob::StageSkipped(const StageInfo& stage) {
-  skipped_stages_.insert(stage.key.id);
+  if (skipped_stages_.insert(stage.key.id).second) ++data_.skipped_stages;
   data_.skipped_tasks += stage.num_tasks;
 }
 
@@ -65,11 +67,7 @@ void LiveJob::End(const JobEnd& event) {
   Publish();
 }
 
-void LiveJob::WriteTo(StatusWriter& writer) {
-  data_.completed_stages = static_cast<std::int32_t>(completed_stages_.size());
-  data_.skipped_stages = static_cast<std::int32_t>(skipped_stages_.size());
-  writer.Put(data_);
-}
+void LiveJob::WriteTo(StatusWriter& writer) { writer.Put(data_); }
 
 // As in Spark's replay, a change to an ended job shows only when a straggler closes its stage.
 // The stored result is then the same at every update period.

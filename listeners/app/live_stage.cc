@@ -12,6 +12,11 @@ StageStatus StatusOnCompletion(const StageInfo& info) {
 
 }  // namespace
 
+bool IsDrained(const StageData& stage) {
+  return stage.status != StageStatus::kPending && stage.status != StageStatus::kActive &&
+         stage.tasks.active == 0;
+}
+
 void LiveStage::ListedBy(const std::shared_ptr<LiveJob>& job, const StageInfo& info) {
   data_.info = info;
   jobs_.push_back(job);
@@ -83,11 +88,6 @@ void LiveStage::AddPeakSample(const std::string& executor_id, const ExecutorMetr
 
 void LiveStage::Exclude(const std::string& executor_id) {
   ChangeSummary(executor_id).excluded = true;
-}
-
-bool LiveStage::IsDrained() const {
-  return data_.status != StageStatus::kPending && data_.status != StageStatus::kActive &&
-         data_.tasks.active == 0;
 }
 
 void LiveStage::PublishWithSummaries() {

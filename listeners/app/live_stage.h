@@ -6,6 +6,9 @@
 
 namespace afterglow {
 
+// Whether it has ended and no straggler is left.
+bool IsDrained(const StageData& stage);
+
 // One open attempt of a stage, with what each executor did for it. It passes events on to its jobs.
 class LiveStage final : public LiveEntity {
  public:
@@ -25,8 +28,6 @@ class LiveStage final : public LiveEntity {
   void AddPeakSample(const std::string& executor_id, const ExecutorMetrics& sample);
   void Exclude(const std::string& executor_id);
 
-  // Whether it has ended and no straggler is left.
-  bool IsDrained() const;
   void PublishWithSummaries();
 
   const StageData& data() const { return data_; }

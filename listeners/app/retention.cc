@@ -22,7 +22,7 @@ void Retention::CountJob(const JobData& job) {
   if (!limits_.jobs) return;
   jobs_.Set(job.id, job.completion_time);
   for (const std::int32_t id : jobs_.Take(NumberToEvict(jobs_.size(), *limits_.jobs))) {
-    writer_.Delete<JobData>(id);
+    writer_->Delete<JobData>(id);
   }
 }
 
@@ -67,7 +67,7 @@ std::vector<std::string> Retention::ExecutorRemoved(const std::string& id) {
   dead_executors_.Set(id, 0);  // As in Spark, the id alone decides, and as a string.
   std::vector<std::string> evicted =
       dead_executors_.Take(NumberToEvict(dead_executors_.size(), *limits_.dead_executors));
-  for (const std::string& each : evicted) writer_.Delete<ExecutorData>(each);
+  for (const std::string& each : evicted) writer_->Delete<ExecutorData>(each);
   return evicted;
 }
 
@@ -83,18 +83,18 @@ void Retention::EvictStages() {
     if (stage_parts_.at(key).open) continue;
     DeleteStage(key, stage_parts_.at(key));
     stage_parts_.erase(key);
-    if (!HoldsAttemptOf(key.id)) writer_.Delete<StageGraph>(key.id);
+    if (!HoldsAttemptOf(key.id)) writer_->Delete<StageGraph>(key.id);
   }
 }
 
 void Retention::DeleteStage(StageKey key, const StageParts& parts) {
-  writer_.Delete<StageData>(key.id, key.attempt);
+  writer_->Delete<StageData>(key.id, key.attempt);
   for (const std::string& executor_id : parts.executor_ids) {
-    writer_.Delete<StageExecutorSummary>(key.id, key.attempt, executor_id);
+    writer_->Delete<StageExecutorSummary>(key.id, key.attempt, executor_id);
   }
-  writer_.SealTasks(key);  // Or the next commit would write its unfilled block.
+  writer_->SealTasks(key);  // Or the next commit would write its unfilled block.
   for (const std::int64_t block : parts.task_blocks) {
-    writer_.Delete<TaskBlock>(key.id, key.attempt, block);
+    writer_->Delete<TaskBlock>(key.id, key.attempt, block);
   }
 }
 

@@ -11,9 +11,11 @@ namespace afterglow {
 // not from when we write it, so the survivors are the same at every update period.
 class Retention {
  public:
+  // With no limits, and so no need of a store.
+  Retention() = default;
   // `writer` must outlive it.
   Retention(StatusWriter& writer, const RetentionLimits& limits)
-      : writer_(writer), limits_(limits) {}
+      : writer_(&writer), limits_(limits) {}
 
   const RetentionLimits& limits() const { return limits_; }
 
@@ -47,8 +49,8 @@ class Retention {
   void EvictStages();
   void DeleteStage(StageKey key, const StageParts& parts);
 
-  StatusWriter& writer_;
-  const RetentionLimits limits_;
+  StatusWriter* const writer_ = nullptr;
+  const RetentionLimits limits_ = {};
   EvictionQueue<std::int32_t> jobs_;
   EvictionQueue<StageKey> stages_;
   std::map<StageKey, StageParts> stage_parts_;

@@ -28,12 +28,25 @@ void StageTracker::Submit(const StageSubmitted& event, LiveJobs jobs) {
 void StageTracker::Complete(LiveStage& stage, const StageInfo& info) {
   stage.Complete(info);
   SetActiveInPool(stage.data(), false);
-  if (stage.IsDrained()) {
+  if (IsDrained(stage.data())) {
     Close(stage);
   } else {
     stage.PublishWithSummaries();
     retention_.CountStage(stage.data());
   }
+}
+
+bool StageTracker::TaskEnded(const TaskEnd& event, const TaskDelta& delta) {
+  LiveStage* stage = Find(event.stage);
+  if (stage == nullptr) return true;
+  stage->TaskEnded(event, delta);
+  if (!IsDrained(stage->data())) return false;
+  for (const auto& job : stage->jobs()) {
+    job->Publish();
+    retention_.RecountJob(job->data());
+  }
+  Close(*stage);
+  return true;
 }
 
 void StageTracker::SkipPending(LiveJob& job) {
@@ -72,7 +85,7 @@ std::optional<Millis> StageTracker::EarliestSubmission() const {
 
 LiveStage& StageTracker::Open(const StageDescription& stage) {
   const bool lacks_graph = retention_.StageOpened(stage.info.key);
-  if (has_graph_.Insert(stage.info.key.id) || lacks_graph) {
+  if (publisher_.has_store() && (has_graph_.Insert(stage.info.key.id) || lacks_graph)) {
     StageGraph graph{.stage_id = stage.info.key.id};
     graph.rdds.reserve(stage.rdds.size());
     for (const RddInfo& rdd : stage.rdds) graph.rdds.push_back(rdd.node);

@@ -17,10 +17,10 @@ class StageTracker {
   void AddJob(const JobStart& event, const std::shared_ptr<LiveJob>& job);
   void Submit(const StageSubmitted& event, LiveJobs jobs);
   void Complete(LiveStage& stage, const StageInfo& info);
+  // Closes an ended stage with its last straggler. Returns whether the stage is closed.
+  bool TaskEnded(const TaskEnd& event, const TaskDelta& delta);
   // Closes, as skipped, the stages that an ending job never submitted.
   void SkipPending(LiveJob& job);
-  // Writes the stage and forgets it.
-  void Close(LiveStage& stage);
 
   // Null if the stage is not open.
   LiveStage* Find(StageKey key);
@@ -29,6 +29,8 @@ class StageTracker {
 
  private:
   LiveStage& Open(const StageDescription& stage);
+  // Writes the stage and forgets it.
+  void Close(LiveStage& stage);
   void SetActiveInPool(const StageData& stage, bool active);
 
   Publisher& publisher_;
