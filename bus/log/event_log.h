@@ -34,6 +34,12 @@ struct EventLog {
   // True for standard input and other pipes: only one LogReader can ever read them.
   bool IsStream() const { return parts.front().file.kind == FileInfo::Kind::kStream; }
 
+  // One file of its own: no folder of parts, no member of an archive, no pipe.
+  bool IsPlainFile() const {
+    return parts.size() == 1 && parts.front().file.path == location && !IsStream() &&
+           parts.front().members.empty();
+  }
+
   // The location without ".inprogress", which stays the same when Spark finishes the log.
   std::string FinalLocation() const;
 

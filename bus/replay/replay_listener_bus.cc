@@ -5,8 +5,6 @@
 #include <mutex>
 #include <thread>
 
-#include "bus/replay/chunk_decoder.h"
-
 namespace afterglow {
 namespace {
 
@@ -26,11 +24,13 @@ int ThreadCount(const ReplayOptions& options) {
 // reads a chunk and decodes it while it is still in that core's cache.
 class Pipeline {
  public:
-  Pipeline(LogReader& reader, ListenerBus& bus, const ReplayOptions& options)
+  Pipeline(LogReader& reader, ListenerBus& bus, LogPosition& position, const ReplayOptions& options)
       : reader_(reader),
         bus_(bus),
         options_(options),
         threads_(ThreadCount(options)),
+        position_(position),
+        progress_{.events = position.events},
         slots_(kSlotsPerThread * threads_) {}
 
   ReplayResult Run() {
@@ -140,7 +140,7 @@ class Pipeline {
   std::optional<std::string> log_error_;
 
   // For the thread that has set `applying_`.
-  LogPosition position_;
+  LogPosition& position_;
   ReplayProgress progress_;
 
   // Guarded by `mutex_`, except a slot's events, which belong to the thread at work on them.
@@ -159,7 +159,7 @@ class Pipeline {
 }  // namespace
 
 ReplayResult ReplayListenerBus::Replay(LogReader& reader, const ReplayOptions& options) {
-  ReplayResult result = Pipeline(reader, *this, options).Run();
+  ReplayResult result = Pipeline(reader, *this, position_, options).Run();
   if (result.error) Post(LogAnomaly{AnomalyKind::kUnreadableLog, "read error", *result.error});
   return result;
 }

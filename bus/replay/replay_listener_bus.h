@@ -6,7 +6,7 @@
 #include <string>
 
 #include "bus/dispatch/listener_bus.h"
-#include "bus/log/log_reader.h"
+#include "bus/replay/chunk_decoder.h"
 
 namespace afterglow {
 
@@ -36,7 +36,11 @@ class ReplayListenerBus : public ListenerBus {
   // Posts all that `reader` has, and returns once every thread it started has ended.
   // A LogError is posted, after all earlier events, as a LogAnomaly of kind kUnreadableLog, and
   // is in the result. What `after_chunk` throws ends the replay and is thrown from here.
+  // A bus reads one log: another call goes on counting lines and events where this one stopped.
   ReplayResult Replay(LogReader& reader, const ReplayOptions& options = {});
+
+ private:
+  LogPosition position_;
 };
 
 }  // namespace afterglow

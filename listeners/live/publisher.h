@@ -3,6 +3,7 @@
 #include <list>
 #include <optional>
 
+#include "listeners/live/background_writes.h"
 #include "store/model/clock.h"
 #include "store/status/status_writer.h"
 
@@ -30,10 +31,15 @@ class LiveEntity {
   // Writes now, as on completion.
   void Publish();
 
+ protected:
+  Publisher& publisher() const { return publisher_; }
+
  private:
   friend class Publisher;
 
   virtual void WriteTo(StatusWriter& writer) = 0;
+  // While this holds, its period does not come due.
+  virtual bool IsBeingWritten() const { return false; }
   void Enqueue();
   void Dequeue();
 
@@ -62,14 +68,25 @@ inline constexpr Millis kOnCompletionOnly = -1;
 class Publisher {
  public:
   Publisher(StatusWriter& writer, const Clock& clock, Millis update_period)
-      : writer_(writer), clock_(clock), update_period_(update_period) {}
+      : writer_(&writer), clock_(clock), update_period_(update_period) {}
+  // With no store: `observer` is shown each entity that would have been written.
+  Publisher(std::function<void(const LiveEntity&)> observer, const Clock& clock)
+      : observer_(std::move(observer)), clock_(clock), update_period_(kOnCompletionOnly) {}
 
   // Writes each changed entity whose update period is over. Call it before each commit.
-  void PublishDue();
-  // Writes each changed entity.
+  // Returns false if the commit had better wait for the next call: see BackgroundWrites.
+  bool PublishDue();
+  // Writes each changed entity, and waits for the background.
   void PublishAll();
+  bool HasPending() const { return !pending_.empty() || (background_ && !background_->empty()); }
 
-  StatusWriter& writer() { return writer_; }
+  // From now on, entities that are slow to work out use `executor`.
+  void UseBackground(Executor executor) { background_.emplace(std::move(executor)); }
+  // Null unless that was called.
+  BackgroundWrites* background() { return background_ ? &*background_ : nullptr; }
+
+  bool has_store() const { return writer_ != nullptr; }
+  StatusWriter& writer() { return *writer_; }  // Only if it has a store.
   const Clock& clock() const { return clock_; }
 
  private:
@@ -77,10 +94,12 @@ class Publisher {
 
   bool IsDue(const LiveEntity& entity, Millis now) const;
 
-  StatusWriter& writer_;
+  StatusWriter* const writer_ = nullptr;
+  const std::function<void(const LiveEntity&)> observer_;
   const Clock& clock_;
   const Millis update_period_;
   std::list<LiveEntity*> pending_;
+  std::optional<BackgroundWrites> background_;
 };
 
 }  // namespace afterglow

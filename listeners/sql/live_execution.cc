@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "listeners/sql/metric_aggregation.h"
 #include "listeners/sql/plan_graph.h"
-#include "store/model/scala_order.h"
 
 namespace afterglow {
 
@@ -105,16 +103,6 @@ void LiveExecution::UpdateStatus() {
                           ? !data.error->empty()
                           : std::ranges::count(data.jobs, JobStatus::kFailed, &SqlJob::status) > 0;
   data.status = failed ? SqlStatus::kFailed : SqlStatus::kCompleted;
-}
-
-void LiveExecution::LiveMetrics::WriteTo(StatusWriter& writer) {
-  std::vector<const StageValues*> ordered;
-  for (const std::int32_t id : InScalaOrder(execution_.stage_ids)) {
-    if (const auto found = stages.find(id); found != stages.end()) {
-      ordered.push_back(found->second.get());
-    }
-  }
-  writer.Put(SqlMetrics{execution_.id, AggregateMetrics(*known, ordered, driver_updates)});
 }
 
 }  // namespace afterglow

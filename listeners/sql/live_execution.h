@@ -3,8 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "listeners/live/publisher.h"
-#include "listeners/sql/stage_values.h"
+#include "listeners/sql/live_metrics.h"
 
 namespace afterglow {
 
@@ -38,21 +37,6 @@ class LiveExecution {
   SqlExecution Close();
 
  private:
-  class LiveMetrics final : public LiveEntity {
-   public:
-    LiveMetrics(Publisher& publisher, const SqlExecution& execution)
-        : LiveEntity(publisher), execution_(execution) {}
-
-    std::shared_ptr<KnownMetrics> known = std::make_shared<KnownMetrics>();
-    std::map<std::int32_t, std::shared_ptr<StageValues>> stages;
-    std::vector<AccumulatorUpdate> driver_updates;
-
-   private:
-    void WriteTo(StatusWriter& writer) override;
-
-    const SqlExecution& execution_;
-  };
-
   void UpdateStatus();
 
   LiveRecord<SqlExecution> summary_;

@@ -137,7 +137,7 @@ class SQLAppStatusListener::ExecutionTracker {
       if (open_.contains(id)) continue;  // It counts again when it closes.
       publisher_.writer().Delete<SqlExecution>(id);
       publisher_.writer().Delete<SqlPlan>(id);
-      publisher_.writer().Delete<SqlMetrics>(id);
+      LiveMetrics::Delete(publisher_, id);
       std::erase_if(closed_, [id](const SqlExecution& closed) { return closed.id == id; });
     }
   }

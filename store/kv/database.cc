@@ -27,8 +27,7 @@ leveldb::Options CommonOptions() {
   options.block_cache = cache;
   options.info_log = log;
   options.paranoid_checks = true;
-  options.write_buffer_size = std::size_t{4} << 20;  // What is left in it delays Seal().
-  options.max_file_size = std::size_t{32} << 20;     // A reader holds each table open.
+  options.max_file_size = std::size_t{32} << 20;  // A reader holds each table open.
   options.block_size = std::size_t{16} << 10;
   return options;
 }
@@ -181,6 +180,7 @@ std::shared_ptr<Database> Database::OpenForWriting(const std::filesystem::path& 
                                                    const Options& options) {
   auto env = std::make_unique<WriterEnv>(path, options.scratch);
   leveldb::Options tuning = CommonOptions();
+  tuning.write_buffer_size = options.write_buffer_bytes;
   tuning.create_if_missing = ListFolder(path).empty();
   // First, because LevelDB deletes the tables that a damaged manifest no longer lists.
   if (!tuning.create_if_missing) CheckManifest(*env, ManifestOf(path));

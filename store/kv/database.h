@@ -67,6 +67,7 @@ struct Options {
   bool sync = false;  // Whether each write waits for the disk.
   // Never wait for the disk before Seal(): for a database that is thrown away after a crash.
   bool scratch = false;
+  std::size_t write_buffer_bytes = std::size_t{4} << 20;  // What is left in it delays Seal().
 };
 
 // What a database has written since it was opened.

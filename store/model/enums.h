@@ -73,14 +73,14 @@ enum class LogState : std::uint8_t {
   kWaiting,
   kReading,
   kReady,
-  kEvicted,  // Listed, but not stored: it is read again on request.
-  kSkipped,  // No event log, or too old.
-  kFailed,   // It could not be read whole, and is tried again at growing intervals.
+  kEvicted,    // Listed, but not stored: it is read again on request.
+  kSkipped,    // No event log, or too old.
+  kFailed,     // It could not be read whole, and is tried again at growing intervals.
+  kFollowing,  // Its application is running, and what it gains is read as it comes.
 };
 template <>
-inline constexpr auto kEnumNames<LogState> = std::to_array<std::string_view>({"waiting", "reading",
-                                                                              "ready", "evicted",
-                                                                              "skipped", "failed"});
+inline constexpr auto kEnumNames<LogState> = std::to_array<std::string_view>(
+    {"waiting", "reading", "ready", "evicted", "skipped", "failed", "following"});
 
 template <class Enum>
 constexpr std::string_view NameOf(Enum value) {

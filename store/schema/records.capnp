@@ -541,6 +541,7 @@ enum LogState {
   evicted @3;
   skipped @4;
   failed @5;
+  following @6;
 }
 
 struct SeenLog {

@@ -76,13 +76,21 @@ void StatusWriter::SealTasks(StageKey stage) {
   open_blocks_.erase(open);
 }
 
-void StatusWriter::Commit() {
+bool StatusWriter::Commit() {
   for (auto& [stage, block] : open_blocks_) PutBlock(stage, block);
+  if (batch_.empty()) return false;
   WriteBatch();
+  return true;
 }
 
+bool StatusWriter::IsLarge() const { return batch_.bytes() >= kLargeBatchBytes; }
+
 void StatusWriter::CommitIfLarge() {
-  if (batch_.bytes() >= kLargeBatchBytes) WriteBatch();
+  if (IsLarge()) WriteBatch();
+}
+
+std::shared_ptr<kv::Database> StatusWriter::SwitchTo(std::shared_ptr<kv::Database> database) {
+  return std::exchange(database_, std::move(database));
 }
 
 // An unfilled block keeps its number, so each version of it replaces the one before.
@@ -94,7 +102,6 @@ void StatusWriter::PutBlock(StageKey stage, OpenBlock& block) {
 }
 
 void StatusWriter::WriteBatch() {
-  if (batch_.empty()) return;
   database_->Write(batch_);
   batch_.Clear();
 }

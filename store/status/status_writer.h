@@ -44,9 +44,14 @@ class StatusWriter {
   void SealTasks(StageKey stage);
 
   // Writes all that was collected, unfilled task blocks too, in one atomic batch.
-  void Commit();
+  // Returns whether there was anything.
+  bool Commit();
+  bool IsLarge() const;
   // Bounds memory while nobody reads the database: writes what has piled up, if that is much.
   void CommitIfLarge();
+
+  // Commits to another database from now on, and returns the former one.
+  std::shared_ptr<kv::Database> SwitchTo(std::shared_ptr<kv::Database> database);
 
   std::int64_t records_written() const { return records_written_; }
 

@@ -18,19 +18,9 @@
 
 #include "tests/support/files.h"
 #include "tests/support/http_client.h"
+#include "tests/support/wait_until.h"
 
 namespace afterglow {
-
-// Throws if the condition does not come to hold. The limit is there only to end a hung test.
-inline void WaitUntil(const std::string& what, const std::function<bool()>& condition) {
-  const auto limit = std::chrono::steady_clock::now() + std::chrono::minutes(2);
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > limit) {
-      throw std::runtime_error("gave up waiting until " + what);
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-}
 
 // `afterglow serve` on a free port. It fails the test if a sanitizer reports anything, or if it
 // does not end cleanly with this object. Any thread may call the const functions.

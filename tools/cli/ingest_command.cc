@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include "store/model/format.h"
+#include "tools/cli/follow_options.h"
+#include "tools/cli/following_intake.h"
 #include "tools/cli/log_intake.h"
 #include "tools/cli/store_options.h"
 #include "tools/cli/terminal.h"
@@ -22,14 +24,38 @@ void PrintIngested(const EventLog& log, const IngestResult& result) {
                         attempt.end_time ? "" : ", unfinished"));
 }
 
+FollowOptions IngestFollowOptions(const Arguments& arguments) {
+  FollowOptions options = FollowOptionsOf(arguments);
+  // In a folder, a file without an end is far likelier to be a crashed run's than to be growing.
+  options.until_end_event = std::ranges::all_of(arguments.operands(), [](const std::string& path) {
+    std::error_code reported_later;
+    return std::filesystem::is_regular_file(path, reported_later);
+  });
+  return options;
+}
+
 ExitStatus RunIngest(const Arguments& arguments) {
   IngestOptions options = IngestOptionsOf(arguments);
   options.force = arguments.Has("force");
   StoreWriter store(StorePath(arguments));
   for (const std::string& repair : store.repairs()) Warn(repair);
 
-  LogIntake intake(options, std::bind_front(&StoreWriter::Ingest, &store), PrintIngested);
+  std::optional<FollowingIntake> following;
+  // A pipe is followed in any case, and a signal must be able to end the wait for it.
+  if (arguments.Has("follow") && arguments.operands() != std::vector<std::string>{"-"}) {
+    following.emplace(store, options, IngestFollowOptions(arguments));
+  }
+  const auto ingest = [&](const EventLog& log,
+                          const IngestOptions& reading) -> std::optional<IngestResult> {
+    if (log.IsStream()) return IngestStream(store, log, reading);
+    return following ? following->Take(log, reading) : store.Ingest(log, reading);
+  };
+  LogIntake intake(options, ingest, PrintIngested);
   intake.Read(arguments.operands());
+  if (following) {
+    following->AwaitEndings(
+        [&](const auto& log, const auto& result) { intake.Report(log, result); });
+  }
   if (intake.strays() > 0) {
     Warn(fmt::format("files passed over as no event logs: {}", intake.strays()));
   }
@@ -41,6 +67,8 @@ ExitStatus RunIngest(const Arguments& arguments) {
 Command IngestCommand() {
   std::vector<CommandOption> options = ReadingOptions();
   options.push_back({"force", "", "Read logs again even if they are unchanged"});
+  options.push_back({"follow", "", "Keep reading the logs of running applications until they end"});
+  std::ranges::copy(FollowingOptions(), std::back_inserter(options));
   options.push_back(StoreOption());
   return {.name = "ingest",
           .summary = "Read event logs into the store",
@@ -52,7 +80,7 @@ Command IngestCommand() {
               "LOG is a file, a rolling folder, an archive, a folder of these, or - for standard "
               "input.",
           .examples = {"/var/log/spark-events", "eventLogs-app-1.zip --store ./history",
-                       "- < eventlog.zstd"},
+                       "--follow app-1.zstd.inprogress", "- < eventlog.zstd"},
           .run = RunIngest};
 }
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "tools/cli/follow_options.h"
 #include "tools/cli/progress_bar.h"
 #include "tools/cli/terminal.h"
 
@@ -66,6 +67,7 @@ IngestOptions IngestOptionsOf(const Arguments& arguments) {
   const unsigned cores = std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreadsByDefault);
   options.threads = arguments.Number("threads", 1, kMostThreads).value_or(cores);
   options.max_line_bytes = arguments.Size("max-line-size").value_or(options.max_line_bytes);
+  options.live_update_period = LiveUpdatePeriodOf(arguments).value_or(options.live_update_period);
   for (const RetentionOption& each : kRetentionOptions) {
     options.retention.*each.limit = arguments.Number(each.name);
   }
@@ -89,10 +91,10 @@ void LogIntake::Read(std::span<const std::string> paths) {
     options.on_progress = [&](const ReadProgress& progress) {
       bar.Update(finished + progress.bytes_read, each.log.IsStream() ? 0 : total, label);
     };
-    const IngestResult result = ingest_(each.log, options);
+    const std::optional<IngestResult> result = ingest_(each.log, options);
     finished += each.log.size;
     bar.Clear();
-    Report(each, result);
+    if (result) Report(each.log, *result, each.named);
   }
 }
 
@@ -120,19 +122,19 @@ void LogIntake::Find(const std::string& path, std::vector<Pending>& pending) {
   for (EventLog& log : found.logs) pending.push_back({std::move(log), named});
 }
 
-void LogIntake::Report(const Pending& pending, const IngestResult& result) {
+void LogIntake::Report(const EventLog& log, const IngestResult& result, bool named) {
   using enum IngestResult::Outcome;
   if (result.outcome == kNotAnEventLog) {
-    if (pending.named) return Fail(result.error);
+    if (named) return Fail(result.error);
     ++strays_;
     return;
   }
-  WarnOfLostLines(pending.log, result.anomalies);
+  WarnOfLostLines(log, result.anomalies);
   if (!result.notice.empty()) Warn(result.notice);
   if (result.outcome == kFailed) {
     return Fail(result.error + (result.stored ? "; what came before is kept, as unfinished" : ""));
   }
-  if (on_read_) on_read_(pending.log, result);
+  if (on_read_) on_read_(log, result);
 }
 
 void LogIntake::Fail(std::string_view message) {

@@ -17,13 +17,15 @@ IngestOptions IngestOptionsOf(const Arguments& arguments);
 // is wrong with a log, which never stops the others. Use from one thread at a time.
 class LogIntake {
  public:
-  using Ingest = std::function<IngestResult(const EventLog&, const IngestOptions&)>;
+  // Gives nullopt if the result comes later, through Report().
+  using Ingest = std::function<std::optional<IngestResult>(const EventLog&, const IngestOptions&)>;
   using Listener = std::function<void(const EventLog&, const IngestResult&)>;
 
   // `on_read` gets each log that was read whole, or was unchanged.
   LogIntake(IngestOptions options, Ingest ingest, Listener on_read = {});
 
   void Read(std::span<const std::string> paths);
+  void Report(const EventLog& log, const IngestResult& result, bool named = true);
 
   std::size_t failures() const { return failures_; }
   // Files in folders and archives that are no event logs.
@@ -36,7 +38,6 @@ class LogIntake {
   };
 
   void Find(const std::string& path, std::vector<Pending>& pending);
-  void Report(const Pending& pending, const IngestResult& result);
   void Fail(std::string_view message);
 
   IngestOptions options_;

@@ -1,16 +1,11 @@
 #include <unistd.h>
 
-#include "tools/api/api.h"
+#include "tools/api/full_target.h"
 #include "tools/cli/store_options.h"
 #include "tools/cli/terminal.h"
 
 namespace afterglow {
 namespace {
-
-std::string TargetOf(std::string_view route) {
-  if (route.starts_with('/')) route.remove_prefix(1);
-  return std::string(route.starts_with("api/") ? "/" : kSparkApiRoot).append(route);
-}
 
 ExitStatus ExitStatusOf(int http_status) {
   if (http_status == kHttpBadRequest) return ExitStatus::kBadUsage;
@@ -25,7 +20,7 @@ ExitStatus RunQuery(const Arguments& arguments) {
   const JsonStyle style =
       on_terminal || arguments.Has("pretty") ? JsonStyle::kPretty : JsonStyle::kCompact;
   const Api api(*history, SystemClock());
-  const Response response = api.Get(TargetOf(operands.front()), style);
+  const Response response = api.Get(FullTarget(operands.front()), style);
   if (response.status != kHttpOk) {
     std::string message = response.Text();
     if (message.ends_with('\n')) message.pop_back();

@@ -1,10 +1,10 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
-#include <csignal>
-
+#include "tools/cli/follow_options.h"
 #include "tools/cli/log_intake.h"
 #include "tools/cli/server_log.h"
+#include "tools/cli/stop_signals.h"
 #include "tools/cli/store_options.h"
 #include "tools/server/http_server.h"
 #include "tools/server/site.h"
@@ -13,6 +13,8 @@ namespace afterglow {
 namespace {
 
 constexpr std::uint16_t kSparkHistoryPort = 18080;
+// Its own and its database's, and as many again for everything else.
+constexpr std::size_t kDescriptorsPerRunningLog = 32;
 constexpr std::int64_t kMaxIngestWorkers = 256;
 
 ServiceOptions ServiceOptionsOf(const Arguments& arguments) {
@@ -21,7 +23,8 @@ ServiceOptions ServiceOptionsOf(const Arguments& arguments) {
                             .archive = {.forget_deleted = arguments.Has("forget-deleted"),
                                         .max_age = arguments.Duration("max-age"),
                                         .max_store_bytes = arguments.Size("max-store-size")},
-                            .ingest = IngestOptionsOf(arguments)};
+                            .ingest = IngestOptionsOf(arguments),
+                            .follow = FollowOptionsOf(arguments)};
   // Every folder after the first in `--logs A B` is an operand.
   if (options.roots.empty() && !arguments.operands().empty()) {
     throw UsageError("name the logs with --logs, as in --logs " + arguments.operands().front());
@@ -55,31 +58,24 @@ HttpOptions HttpOptionsOf(const Arguments& arguments, std::size_t descriptors) {
   return options;
 }
 
-// Threads inherit the mask, so that only sigwait() hears of these.
-sigset_t BlockStopSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return signals;
-}
-
 ExitStatus RunServe(const Arguments& arguments) {
   ServiceOptions options = ServiceOptionsOf(arguments);
   StartServerLog(arguments);
   // First, so that a port in use leaves the store untouched and early clients are not turned away.
-  HttpServer server(HttpOptionsOf(arguments, RaiseDescriptorLimit()));
-  const sigset_t signals = BlockStopSignals();
+  const std::size_t descriptors = RaiseDescriptorLimit();
+  HttpServer server(HttpOptionsOf(arguments, descriptors));
+  options.follow.max_logs =
+      std::min(options.follow.max_logs, descriptors / kDescriptorsPerRunningLog);
+  StopSignals signals;
   HistoryService service(std::move(options));
   Site site(service, SystemClock());
   server.Start(std::bind_front(&Site::Answer, &site), std::bind_front(&Site::Record, &site));
   spdlog::info("listening on {}", server.url());
 
-  int received = 0;
-  sigwait(&signals, &received);
-  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);  // A second one ends the process at once.
-  spdlog::info("stopping on {}", received == SIGINT ? "SIGINT" : "SIGTERM");
+  constexpr Millis kAnHour = 3'600'000;
+  std::optional<std::string_view> signal;
+  while (!signal) signal = signals.Wait(kAnHour);
+  spdlog::info("stopping on {}", *signal);
   server.StopAccepting();
   service.Stop();
   server.Stop();
@@ -102,6 +98,7 @@ Command ServeCommand() {
       {"max-open-apps", "N", "Applications kept open for requests (default: 64)"},
       LogLevelOption(),
   };
+  std::ranges::copy(FollowingOptions(), std::back_inserter(options));
   std::ranges::copy(ReadingOptions(), std::back_inserter(options));
   return {.name = "serve",
           .summary = "Run a history server",

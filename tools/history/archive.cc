@@ -66,7 +66,7 @@ void Archive::MakeRoom() {
 
 void Archive::Drop(const AttemptId& id, std::string_view why, bool evict) {
   const std::optional<LogRegistry::Claim> claim = registry_.TryClaim(id);
-  if (!claim || (evict && !LogIsUnchanged(id))) return;
+  if (!claim || follower_.Read(id) || (evict && !LogIsUnchanged(id))) return;
   open_.Erase(id);
   store_.Drop(id, StoreWriter::Disposal::kDelete);
   registry_.DropCopy(*claim, evict);

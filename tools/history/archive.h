@@ -12,12 +12,13 @@ namespace afterglow {
 class Archive {
  public:
   Archive(const ServiceOptions& options, LogRegistry& registry, StoreWriter& store,
-          OpenAttempts& open)
+          OpenAttempts& open, const Follower& follower)
       : options_(options.archive),
         clock_(*options.ingest.clock),
         registry_(registry),
         store_(store),
-        open_(open) {}
+        open_(open),
+        follower_(follower) {}
 
   // After a scan: marks or forgets attempts whose logs are gone, and applies both limits.
   void Tidy(const ScanCoverage& coverage);
@@ -37,6 +38,7 @@ class Archive {
   LogRegistry& registry_;
   StoreWriter& store_;
   OpenAttempts& open_;
+  const Follower& follower_;
   std::mutex evicting_;
   std::atomic<std::int64_t> evictions_ = 0;
   std::atomic<bool> over_size_limit_ = false;

@@ -8,8 +8,9 @@
 namespace afterglow {
 namespace {
 
-// Its value is the number of other records, in decimal.
+// Its value is the number of other records, in decimal, or kStillRunning.
 constexpr std::string_view kRecordCountKey = "#";
+constexpr std::string_view kStillRunning = "running";
 
 std::int64_t CountRecords(const kv::Snapshot& snapshot, CheckDepth depth) {
   std::int64_t count = 0;
@@ -22,14 +23,24 @@ std::int64_t CountRecords(const kv::Snapshot& snapshot, CheckDepth depth) {
   return count;
 }
 
+void SealWithCount(kv::Database& database, std::string_view count) {
+  kv::Batch batch;
+  batch.Put(kRecordCountKey, count);
+  database.Write(batch);
+  database.Seal();
+}
+
 }  // namespace
 
 void SealAttempt(kv::Database& database) {
-  kv::Batch batch;
-  batch.Put(kRecordCountKey,
-            std::to_string(CountRecords(*database.TakeSnapshot(), CheckDepth::kChecksums)));
-  database.Write(batch);
-  database.Seal();
+  SealWithCount(database,
+                std::to_string(CountRecords(*database.TakeSnapshot(), CheckDepth::kChecksums)));
+}
+
+void SealAsRunning(kv::Database& database) { SealWithCount(database, kStillRunning); }
+
+bool IsRunningCopy(const StatusReader& attempt) {
+  return attempt.snapshot().Get(kRecordCountKey) == kStillRunning;
 }
 
 StatusReader OpenAttempt(const std::filesystem::path& path) {
@@ -54,7 +65,7 @@ std::int64_t CheckAttempt(const StatusReader& attempt, CheckDepth depth) {
   const std::int64_t count = CountRecords(attempt.snapshot(), depth);
   const std::optional<std::string> written = attempt.snapshot().Get(kRecordCountKey);
   if (!written) throw StoreDamaged("its count of records is missing");
-  if (ParseInt(*written) != count) {
+  if (written != kStillRunning && ParseInt(*written) != count) {
     throw StoreDamaged(fmt::format("it has {} records, but {} were written", count, *written));
   }
   return count;

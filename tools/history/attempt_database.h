@@ -16,6 +16,10 @@ namespace afterglow {
 // Notes how many records there are, so that a loss can be noticed, and seals the database.
 void SealAttempt(kv::Database& database);
 
+// Seals a database that will be written to again, and so has no count until SealAttempt().
+void SealAsRunning(kv::Database& database);
+bool IsRunningCopy(const StatusReader& attempt);
+
 StatusReader OpenAttempt(const std::filesystem::path& path);
 
 // Opens the copy that `find` names, asking again if a writer takes that copy away meanwhile.

@@ -32,16 +32,13 @@ class AttemptLoader::UrgentSlot {
 };
 
 AttemptLoader::AttemptLoader(IngestOptions options, LogRegistry& registry, StoreWriter& store,
-                             OpenAttempts& open, std::stop_token stop)
+                             OpenAttempts& open, Follower& follower, std::stop_token stop)
     : options_(std::move(options)),
       registry_(registry),
       store_(store),
       open_(open),
-      stop_(std::move(stop)) {
-  options_.on_progress = [this](const ReadProgress&) {
-    if (stop_.stop_requested()) throw ServiceStopping();
-  };
-}
+      follower_(follower),
+      stop_(std::move(stop)) {}
 
 void AttemptLoader::CatchUp(const LogRegistry::Claim& claim) {
   Read(claim, registry_.TakeJobs(claim, false));
@@ -51,6 +48,7 @@ std::optional<StatusReader> AttemptLoader::Open(const LogRegistry::Claim& claim)
   const AttemptId& id = claim.id();
   for (bool may_rebuild = true;; may_rebuild = false) {
     ReadUrgently(claim);
+    if (std::optional<StatusReader> reader = follower_.Read(id)) return reader;
     if (std::optional<StatusReader> reader = open_.Find(id)) return reader;
     try {
       const std::optional<StatusReader> reader = store_.Open(id);
@@ -79,7 +77,13 @@ void AttemptLoader::Read(const LogRegistry::Claim& claim,
                          const std::vector<LogRegistry::Job>& jobs) {
   for (const LogRegistry::Job& job : jobs) {
     const Millis start = options_.clock->Now();
-    const IngestResult result = Ingest(job);
+    const Follower::Start reading = IngestOrFollow(claim, job);
+    if (!reading.result) {
+      open_.Erase(reading.id.value());
+      registry_.Settle(claim, job, {job.location, LogState::kFollowing, "", reading.id});
+      continue;
+    }
+    const IngestResult& result = *reading.result;
     if (stop_.stop_requested() && !result.stored) throw ServiceStopping();
     if (result.entry) {
       if (result.stored) open_.Erase(IdOf(result.entry->summary));
@@ -91,18 +95,28 @@ void AttemptLoader::Read(const LogRegistry::Claim& claim,
   }
 }
 
-IngestResult AttemptLoader::Ingest(const LogRegistry::Job& job) {
-  std::optional<EventLog> log = job.log ? *job.log : FindLogAgain(job.location);
-  if (!log) return {.error = job.location + ": it is gone"};
+Follower::Start AttemptLoader::IngestOrFollow(const LogRegistry::Claim& claim,
+                                              const LogRegistry::Job& job) {
+  const std::optional<EventLog> log = job.log ? *job.log : FindLogAgain(job.location);
+  if (!log) return {.result = IngestResult{.error = job.location + ": it is gone"}};
+  if (std::optional<AttemptId> id = follower_.AttemptOf(*log)) return {.id = std::move(id)};
+  follower_.Release(claim.id());  // This is another log of the same attempt.
+  if (!follower_.IsLively(*log) || !follower_.HasRoom()) return {.result = Ingest(*log)};
+  Follower::Start start = follower_.Follow(*log, /*must_enter_store=*/true);
+  if (start.id) spdlog::info("following {} in {}", ToString(*start.id), job.location);
+  return start;
+}
+
+IngestResult AttemptLoader::Ingest(EventLog log) {
   for (int rereads = 0;; ++rereads) {
-    IngestResult result = store_.Ingest(*log, options_);
+    IngestResult result = store_.Ingest(log, options_);
     if (result.outcome != IngestResult::Outcome::kFailed || rereads == kMostRereads ||
         stop_.stop_requested()) {
       return result;
     }
-    const std::string fingerprint = log->fingerprint;
-    log = FindLogAgain(job.location);
-    if (!log || log->fingerprint == fingerprint) return result;
+    std::optional<EventLog> newer = FindLogAgain(log.location);
+    if (!newer || newer->fingerprint == log.fingerprint) return result;
+    log = std::move(*newer);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <stop_token>
 
+#include "tools/history/follower.h"
 #include "tools/history/log_registry.h"
 #include "tools/history/open_attempts.h"
 #include "tools/history/store_writer.h"
@@ -21,9 +22,9 @@ class AttemptLoader {
   };
 
   AttemptLoader(IngestOptions options, LogRegistry& registry, StoreWriter& store,
-                OpenAttempts& open, std::stop_token stop);
+                OpenAttempts& open, Follower& follower, std::stop_token stop);
 
-  // Reads the attempt's waiting logs.
+  // Reads the attempt's waiting logs, and has the follower go on with one that is growing.
   void CatchUp(const LogRegistry::Claim& claim);
   // Catches up and opens the copy, rebuilding one that is evicted or damaged.
   // Nullopt if there is neither a copy nor a log that gives one.
@@ -36,13 +37,15 @@ class AttemptLoader {
 
   void ReadUrgently(const LogRegistry::Claim& claim);
   void Read(const LogRegistry::Claim& claim, const std::vector<LogRegistry::Job>& jobs);
-  IngestResult Ingest(const LogRegistry::Job& job);
+  Follower::Start IngestOrFollow(const LogRegistry::Claim& claim, const LogRegistry::Job& job);
+  IngestResult Ingest(EventLog log);
   SeenLog Report(const LogRegistry::Job& job, const IngestResult& result, Millis took);
 
   IngestOptions options_;
   LogRegistry& registry_;
   StoreWriter& store_;
   OpenAttempts& open_;
+  Follower& follower_;
   const std::stop_token stop_;
   Counters counters_;
 

@@ -1,7 +1,5 @@
 #include "tools/history/catalogue.h"
 
-#include <fcntl.h>
-
 #include "store/kv/file.h"
 #include "tools/history/attempt_database.h"
 
@@ -51,9 +49,12 @@ std::string FolderNameOf(const CatalogueEntry& entry) {
 }
 
 std::int64_t DatabaseBytes(const std::filesystem::path& path) {
-  std::uint64_t bytes = 0;
-  for (const std::string& name : kv::ListFolder(path))
-    bytes += kv::File(path / name, O_RDONLY).Size();
+  std::uintmax_t bytes = 0;
+  for (const std::string& name : kv::ListFolder(path)) {
+    std::error_code compacted_away;
+    const std::uintmax_t size = std::filesystem::file_size(path / name, compacted_away);
+    if (!compacted_away) bytes += size;
+  }
   return static_cast<std::int64_t>(bytes);
 }
 
@@ -153,7 +154,7 @@ void Catalogue::Adopt(const StoreFolder& folder, const std::string& name) {
   }
   const std::optional<CatalogueEntry> listed = Find(IdOf(entry.summary));
   if (listed && listed->generation >= entry.generation) return;
-  Put(entry, ReadWhole(attempt.Find<Anomalies>().value_or(Anomalies())));
+  Put(entry, !IsRunningCopy(attempt) && ReadWhole(attempt.Find<Anomalies>().value_or(Anomalies())));
 }
 
 void Catalogue::PutLog(const AttemptSummary& summary) {

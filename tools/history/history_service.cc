@@ -19,6 +19,20 @@ ServiceOptions WithRootsChecked(ServiceOptions options) {
   return options;
 }
 
+IngestOptions Cancellable(IngestOptions options, std::stop_token stop) {
+  options.on_progress = [stop = std::move(stop)](const ReadProgress&) {
+    if (stop.stop_requested()) throw ServiceStopping();
+  };
+  return options;
+}
+
+std::string_view WhyFollowingEnded(const Follower::Ending& ending) {
+  if (!ending.result.error.empty()) return ending.result.error;
+  if (ending.state == LogTail::State::kFinished) return "it is finished";
+  if (ending.state == LogTail::State::kReplaced) return "it was replaced, so it is read again";
+  return ending.state == LogTail::State::kGone ? "it is gone" : "it is idle or superseded";
+}
+
 }  // namespace
 
 class HistoryService::Impl {
@@ -28,9 +42,14 @@ class HistoryService::Impl {
         store(options.store),
         registry(listing, clock()),
         open(options.max_open_attempts),
-        scanner(options, registry, store),
-        loader(options.ingest, registry, store, open, stop.get_token()),
-        archive(options, registry, store, open),
+        follower(store, Cancellable(options.ingest, stop.get_token()), options.follow,
+                 {.on_flush = [this](const CatalogueEntry& entry) { registry.SetCopy(entry); },
+                  .on_sealed = [this](const auto& ending) { OnSealed(ending); },
+                  .on_ended = [this](const auto& ending) { OnFollowingEnded(ending); }}),
+        scanner(options, registry, store, follower),
+        loader(Cancellable(options.ingest, stop.get_token()), registry, store, open, follower,
+               stop.get_token()),
+        archive(options, registry, store, open, follower),
         schedule(std::chrono::milliseconds(options.scan_interval)),
         last_whole_scan(clock().Now()) {
     for (const std::string& repair : store.repairs()) spdlog::warn("{}", repair);
@@ -49,11 +68,13 @@ class HistoryService::Impl {
       schedule.Stop();
       registry.Stop();
       threads.clear();
+      follower.Stop();
       LoggingFailure([&] { SaveSeenFiles(); });
     });
   }
 
   std::optional<StatusReader> Open(const AttemptId& id) {
+    if (std::optional<StatusReader> reader = follower.Read(id)) return reader;
     if (registry.UseIfCurrent(id)) {
       if (std::optional<StatusReader> reader = open.Find(id)) return reader;
     }
@@ -80,6 +101,7 @@ class HistoryService::Impl {
   Listing listing;
   LogRegistry registry;
   OpenAttempts open;
+  Follower follower;
   LogScanner scanner;
   AttemptLoader loader;
   Archive archive;
@@ -103,6 +125,21 @@ class HistoryService::Impl {
       return;
     } catch (const std::exception& error) {
       spdlog::error("{}", error.what());
+    }
+  }
+
+  void OnSealed(const Follower::Ending& ending) {
+    if (!ending.result.entry) return;
+    open.Erase(IdOf(ending.result.entry->summary));
+    registry.SetCopy(*ending.result.entry);
+  }
+
+  void OnFollowingEnded(const Follower::Ending& ending) {
+    if (stop.stop_requested()) return;
+    spdlog::info("stopped following {}: {}", ending.log.location, WhyFollowingEnded(ending));
+    // The others can wait for the next scan.
+    if (ending.state == LogTail::State::kFinished || ending.state == LogTail::State::kReplaced) {
+      LoggingFailure([&] { scanner.Reconsider(ending.log); });
     }
   }
 
@@ -186,7 +223,8 @@ ServiceStats HistoryService::stats() const {
           .events_ingested = ingested.events,
           .store_bytes = service.registry.stored_bytes(),
           .evictions = service.archive.evictions(),
-          .over_size_limit = service.archive.over_size_limit()};
+          .over_size_limit = service.archive.over_size_limit(),
+          .bus = service.follower.bus_metrics()};
 }
 
 void HistoryService::ScanNow() {

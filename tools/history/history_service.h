@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "store/model/catalogue.h"
+#include "tools/history/follower.h"
 #include "tools/history/history_provider.h"
-#include "tools/history/ingest.h"
 
 namespace afterglow {
 
@@ -26,6 +26,7 @@ struct ServiceOptions {
   std::size_t max_open_attempts = 64;
   ArchiveOptions archive;
   IngestOptions ingest;
+  FollowOptions follow;
 };
 
 // Counters run from the start of the service; the rest is how things stand.
@@ -45,11 +46,13 @@ struct ServiceStats {
   std::int64_t store_bytes = 0;
   std::int64_t evictions = 0;
   bool over_size_limit = false;  // With only copies alone.
+  BusMetrics bus;
 };
 
 // What a history server answers from: a store that it keeps up to date with some folders of logs.
-// It lists logs from their heads and tails, ingests them in the background, newest first, and
-// tells of notable events through spdlog. It never changes a log. Any thread may use it.
+// It lists logs from their heads and tails, ingests them in the background, newest first, follows
+// those of running applications, and tells of notable events through spdlog. It never changes a
+// log. Any thread may use it.
 class HistoryService final : public HistoryProvider {
  public:
   // Becomes the store's writer and starts to scan. Throws StoreError as StoreWriter does, and

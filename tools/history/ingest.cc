@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "bus/replay/replay_listener_bus.h"
 #include "tools/history/attempt_recorder.h"
 
 namespace afterglow {
@@ -15,14 +14,6 @@ bool StripSuffix(std::string_view& name, std::string_view suffix) {
   if (!EqualsIgnoringCase(name.substr(name.size() - suffix.size()), suffix)) return false;
   name.remove_suffix(suffix.size());
   return true;
-}
-
-bool AreSameLog(const LogSource& a, const LogSource& b) {
-  std::string_view first = a.location;
-  std::string_view second = b.location;
-  StripSuffix(first, kInProgressSuffix);
-  StripSuffix(second, kInProgressSuffix);
-  return first == second;
 }
 
 ReplayResult PostLog(const EventLog& log, const IngestOptions& options, AttemptRecorder& recorder) {
@@ -39,12 +30,12 @@ ReplayResult PostLog(const EventLog& log, const IngestOptions& options, AttemptR
 
 }  // namespace
 
-LogSource SourceOf(const EventLog& log) {
-  return {.location = log.location,
-          .fingerprint = log.fingerprint,
-          .size = static_cast<std::int64_t>(log.size),
-          .modified_time = log.modified_ms,
-          .in_progress = log.in_progress};
+bool AreSameLog(const LogSource& a, const LogSource& b) {
+  std::string_view first = a.location;
+  std::string_view second = b.location;
+  StripSuffix(first, kInProgressSuffix);
+  StripSuffix(second, kInProgressSuffix);
+  return first == second;
 }
 
 std::string IdFromName(const EventLog& log) {
@@ -62,30 +53,33 @@ std::string IdFromName(const EventLog& log) {
   return std::string(name);
 }
 
+IngestResult FinishRecording(AttemptRecorder& recorder, const ReadingEnd& end) {
+  IngestResult result{
+      .error = end.error.value_or(""), .anomalies = recorder.anomalies(), .events = end.events};
+  if (end.events == 0) {
+    if (end.error) return result;
+    result.outcome = IngestResult::Outcome::kNotAnEventLog;
+    result.error = end.location + ": not a Spark event log: it holds no Spark event";
+    return result;
+  }
+  if (!end.error) result.outcome = IngestResult::Outcome::kIngested;
+
+  recorder.publisher().PublishAll();
+  AttemptSummary summary = recorder.Summary();
+  if (summary.app_id.empty()) summary.app_id = end.fallback_id;
+  recorder.writer().Put(summary);
+  recorder.writer().Commit();
+  result.summary = std::move(summary);
+  return result;
+}
+
 IngestResult ReplayLog(const EventLog& log, const IngestOptions& options,
                        const std::shared_ptr<kv::Database>& database) {
   AttemptRecorder recorder(database, *options.clock, kOnCompletionOnly, options.redactor,
                            options.retention);
   const ReplayResult replay = PostLog(log, options, recorder);
-
-  IngestResult result{.error = replay.error.value_or(""),
-                      .anomalies = recorder.anomalies(),
-                      .events = replay.progress.events};
-  if (replay.progress.events == 0) {
-    if (replay.error) return result;
-    result.outcome = IngestResult::Outcome::kNotAnEventLog;
-    result.error = log.location + ": not a Spark event log: it holds no Spark event";
-    return result;
-  }
-  if (!replay.error) result.outcome = IngestResult::Outcome::kIngested;
-
-  recorder.publisher().PublishAll();
-  AttemptSummary summary = recorder.Summary();
-  if (summary.app_id.empty()) summary.app_id = IdFromName(log);
-  recorder.writer().Put(summary);
-  recorder.writer().Commit();
-  result.summary = std::move(summary);
-  return result;
+  return FinishRecording(recorder,
+                         {log.location, IdFromName(log), replay.progress.events, replay.error});
 }
 
 bool Supersedes(IngestResult& later, const AttemptSummary& stored) {

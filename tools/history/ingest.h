@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "bus/log/log_reader.h"
+#include "bus/replay/log_tail.h"
 #include "listeners/live/redactor.h"
 #include "listeners/live/retention_limits.h"
 #include "store/kv/database.h"
@@ -22,6 +22,8 @@ struct IngestOptions {
   std::size_t max_line_bytes = ReadOptions().max_line_bytes;
   Redactor redactor;
   RetentionLimits retention;
+  // While an application runs, how often a changing entity is written. Negative: on completion.
+  Millis live_update_period = 100;
   const Clock* clock = &SystemClock();
   bool force = false;  // Read the log even if it is unchanged.
   // If set, called after each chunk, from one thread at a time. Throw to cancel.
@@ -51,10 +53,25 @@ struct IngestResult {
   std::string notice;
 };
 
-LogSource SourceOf(const EventLog& log);
+class AttemptRecorder;
 
 // For a log that has no application id in it: Spark names a log after its application.
 std::string IdFromName(const EventLog& log);
+
+// How the reading of a log ended.
+struct ReadingEnd {
+  std::string location;
+  std::string fallback_id;
+  std::int64_t events = 0;
+  std::optional<std::string> error;
+  bool whole = true;  // False if it was left while the log might still grow.
+};
+
+// Writes what is still open, and the summary. Throws StoreError.
+IngestResult FinishRecording(AttemptRecorder& recorder, const ReadingEnd& end);
+
+// Whether these are one log, perhaps before and after Spark renamed it.
+bool AreSameLog(const LogSource& a, const LogSource& b);
 
 // Replays `log` into the empty `database`. Bad input never throws; a failed write throws
 // StoreError. If the result has a summary, the database holds all that could be read.

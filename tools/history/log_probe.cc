@@ -27,14 +27,16 @@ ProbeResult LogProber::Probe(const EventLog& log) {
   SummaryBuilder builder(clock_);
   builder.OnEvent(LogSourceUpdate{SourceOf(log)});
   bool conclusive = false;
+  bool awaits_start = false;
   try {
     bool has_start = false;
     const bool read_all = ReadHead(log, builder, has_start);
     conclusive = has_start && (read_all || log.in_progress || ReadTail(log, builder));
+    awaits_start = log.in_progress && read_all && !has_start;
   } catch (const LogError&) {
     conclusive = false;
   }
-  ProbeResult result{builder.Summary(), conclusive};
+  ProbeResult result{builder.Summary(), conclusive, awaits_start};
   if (result.summary.app_id.empty()) result.summary.app_id = IdFromName(log);
   return result;
 }

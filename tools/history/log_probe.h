@@ -13,6 +13,7 @@ struct ProbeResult {
   AttemptSummary summary;
   // False if only reading all of the log can tell whether, and when, the attempt ended.
   bool conclusive = false;
+  bool awaits_start = false;  // It is in progress, and ends before the application's start.
 };
 
 // Works out a log's row in the listing from its head and tail. Use from one thread at a time.

@@ -79,7 +79,8 @@ bool LogRegistry::Confirm(const std::string& location, std::string_view fingerpr
   if (found == files_.end()) return false;
   TrackedFile& file = found->second;
   file.last_scan = scan_;
-  return file.fingerprint == fingerprint && !(file.retry_time && *file.retry_time <= clock_.Now());
+  return file.fingerprint == fingerprint && !file.IsFollowed() &&
+         !(file.retry_time && *file.retry_time <= clock_.Now());
 }
 
 void LogRegistry::Register(const std::string& location, const std::string& fingerprint,
@@ -87,7 +88,7 @@ void LogRegistry::Register(const std::string& location, const std::string& finge
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = files_.try_emplace(location);
   TrackedFile& file = entry->second;
-  const bool is_retry = !is_new && file.fingerprint == fingerprint;
+  const bool is_retry = !is_new && file.fingerprint == fingerprint && !file.IsFollowed();
   if (is_retry && !file.retry_time) return;  // A scan and a look-up found it at the same time.
   const std::vector<AttemptId> former = Unlink(entry);
   file = {.fingerprint = fingerprint, .last_scan = scan_, .failures = is_retry ? file.failures : 0};
@@ -110,11 +111,13 @@ void LogRegistry::ForgetUnseen(const std::function<bool(std::string_view)>& may_
   const std::lock_guard lock(mutex_);
   for (auto next = files_.begin(); next != files_.end();) {
     const auto file = next++;
-    if (file->second.last_scan == scan_ || may_be_hidden(file->first)) continue;
-    for (const AttemptId& id : Unlink(file)) ForgetIfEmpty(id);
-    unsaved_.insert(file->first);
-    files_.erase(file);
+    if (file->second.last_scan != scan_ && !may_be_hidden(file->first)) Erase(file);
   }
+}
+
+void LogRegistry::Forget(const std::string& location) {
+  const std::lock_guard lock(mutex_);
+  if (const auto file = files_.find(location); file != files_.end()) Erase(file);
 }
 
 LogRegistry::Changes LogRegistry::TakeChanges() {
@@ -300,6 +303,12 @@ std::vector<AttemptId> LogRegistry::Unlink(Files::iterator file) {
     ids.push_back(*log.status.attempt);
   }
   return ids;
+}
+
+void LogRegistry::Erase(Files::iterator file) {
+  for (const AttemptId& id : Unlink(file)) ForgetIfEmpty(id);
+  unsaved_.insert(file->first);
+  files_.erase(file);
 }
 
 void LogRegistry::ForgetIfEmpty(const AttemptId& id) {

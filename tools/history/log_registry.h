@@ -74,12 +74,14 @@ class LogRegistry {
 
   // Scanning.
   void BeginScan();
-  // Notes that the file is still there. False if it is new, changed, or due for another try.
+  // Notes that the file is still there. False if it is new, changed, followed, or due for
+  // another try.
   bool Confirm(const std::string& location, std::string_view fingerprint);
   void Register(const std::string& location, const std::string& fingerprint,
                 std::vector<LogFinding> findings);
   // Forgets the files that this scan did not meet, unless `may_be_hidden` says that it could not.
   void ForgetUnseen(const std::function<bool(std::string_view)>& may_be_hidden);
+  void Forget(const std::string& location);
   Changes TakeChanges();
   // While paused, ClaimNext() hands out nothing.
   void SetPaused(bool paused);
@@ -118,6 +120,11 @@ class LogRegistry {
     std::uint64_t last_scan = 0;
     int failures = 0;
     std::optional<Millis> retry_time;
+
+    // Following may end with no change to the file, so such a verdict never stands.
+    bool IsFollowed() const {
+      return !logs.empty() && logs[0].status.state == LogState::kFollowing;
+    }
   };
   using Files = std::map<std::string, TrackedFile, std::less<>>;
   struct Copy {
@@ -138,6 +145,7 @@ class LogRegistry {
   void Link(Files::iterator file);
   // Returns the attempts that it had.
   std::vector<AttemptId> Unlink(Files::iterator file);
+  void Erase(Files::iterator file);
   void ForgetIfEmpty(const AttemptId& id);
   void NoteFailure(TrackedFile& file);
   std::optional<SeenFile> AsSettled(const std::string& location) const;

@@ -62,8 +62,9 @@ bool ScanCoverage::Covers(std::string_view location) const {
   return IsUnderAny(location, roots) && !IsBlindTo(location);
 }
 
-LogScanner::LogScanner(const ServiceOptions& options, LogRegistry& registry, StoreWriter& store)
-    : options_(options), registry_(registry), store_(store) {
+LogScanner::LogScanner(const ServiceOptions& options, LogRegistry& registry, StoreWriter& store,
+                       const Follower& follower)
+    : options_(options), registry_(registry), store_(store), follower_(follower) {
   for (const std::string& root : options.roots) roots_.push_back({root});
 }
 
@@ -112,6 +113,12 @@ void LogScanner::LookUp(std::string_view app_id) {
       continue;  // The next scan reports it.
     }
   }
+}
+
+void LogScanner::Reconsider(const EventLog& log) {
+  LogProber prober(*options_.ingest.clock);
+  Admit(log, prober);
+  if (!log.in_progress) registry_.Forget(log.location + ".inprogress");
 }
 
 void LogScanner::List(Root& root, ScanCoverage& coverage, std::vector<EventLog>& changed) {
@@ -172,6 +179,10 @@ void LogScanner::AdmitAll(std::span<const EventLog> candidates, const std::stop_
 }
 
 void LogScanner::Admit(const EventLog& candidate, LogProber& prober) {
+  if (const std::optional<AttemptId> followed = follower_.AttemptOf(candidate)) {
+    const SeenLog status{candidate.location, LogState::kFollowing, "", followed};
+    return registry_.Register(candidate.location, candidate.fingerprint, {{status}});
+  }
   FoundLogs inside = Examine(candidate);
   std::vector<LogFinding> findings;
   for (const PassedOver& passed : inside.passed_over) findings.push_back(FindingOf(passed));
@@ -180,10 +191,14 @@ void LogScanner::Admit(const EventLog& candidate, LogProber& prober) {
 }
 
 LogFinding LogScanner::Assess(EventLog log, LogProber& prober) {
-  if (const std::optional<AttemptId> stored = store_.FindIngested(log)) {
+  const std::optional<AttemptId> stored = store_.FindIngested(log);
+  if (stored && !follower_.IsLively(log)) {
     return {{.location = log.location, .state = LogState::kReady, .attempt = stored}};
   }
   ProbeResult probe = prober.Probe(log);
+  if (probe.awaits_start) {
+    return {{log.location, LogState::kSkipped, "has no application start yet"}};
+  }
   LogFinding finding{{.location = log.location, .attempt = IdOf(probe.summary)}};
   finding.log = std::make_shared<const EventLog>(std::move(log));
   if (probe.conclusive) finding.listed = std::move(probe.summary);

@@ -22,12 +22,15 @@ struct ScanCoverage {
 // Tells the registry what lies under the roots, opening only files that are new or changed.
 class LogScanner {
  public:
-  LogScanner(const ServiceOptions& options, LogRegistry& registry, StoreWriter& store);
+  LogScanner(const ServiceOptions& options, LogRegistry& registry, StoreWriter& store,
+             const Follower& follower);
 
   // Never throws for a root that fails. Call from one thread at a time.
   ScanCoverage Scan(const std::stop_token& stop);
   // Tries the names that Spark would give this application's log. Any thread may call it.
   void LookUp(std::string_view app_id);
+  // Judges a log afresh, now that it is no longer followed. Any thread may call it.
+  void Reconsider(const EventLog& log);
 
  private:
   struct Root {
@@ -47,6 +50,7 @@ class LogScanner {
   const ServiceOptions& options_;
   LogRegistry& registry_;
   StoreWriter& store_;
+  const Follower& follower_;
   std::vector<Root> roots_;
 };
 

@@ -32,7 +32,7 @@ StoreWriter::~StoreWriter() {
 }
 
 IngestResult StoreWriter::Ingest(const EventLog& log, const IngestOptions& options) {
-  const std::filesystem::path built = folder_.temporary() / fmt::format("build-{}", ++builds_);
+  const std::filesystem::path built = NewBuildPath();
   IngestResult result;
   try {
     if (auto summary = options.force ? std::nullopt : FindUnchanged(log)) {
@@ -41,7 +41,7 @@ IngestResult StoreWriter::Ingest(const EventLog& log, const IngestOptions& optio
               .entry = FindEntry(IdOf(*summary))};
     }
     result = Build(log, options, built);
-    if (result.summary) Install(built, result);
+    if (result.summary) Install(built, result, result.outcome == IngestResult::Outcome::kIngested);
   } catch (const std::exception& error) {
     if (dynamic_cast<const StoreError*>(&error) != nullptr) failed_ = true;
     result.outcome = IngestResult::Outcome::kFailed;
@@ -64,7 +64,7 @@ std::optional<AttemptSummary> StoreWriter::FindUnchanged(const EventLog& log) {
 
 bool StoreWriter::IsSound(const CatalogueEntry& entry) const {
   try {
-    CheckAttempt(OpenAttempt(folder_.attempts() / FolderNameOf(entry)), CheckDepth::kChecksums);
+    CheckAttempt(OpenAttempt(PathOf(entry)), CheckDepth::kChecksums);
     return true;
   } catch (const StoreDamaged&) {
     return false;
@@ -86,10 +86,18 @@ IngestResult StoreWriter::Build(const EventLog& log, const IngestOptions& option
   return result;
 }
 
-void StoreWriter::Install(const std::filesystem::path& built, IngestResult& result) {
+std::filesystem::path StoreWriter::NewBuildPath() {
+  return folder_.temporary() / fmt::format("build-{}", ++builds_);
+}
+
+std::filesystem::path StoreWriter::PathOf(const CatalogueEntry& entry) const {
+  return folder_.attempts() / FolderNameOf(entry);
+}
+
+void StoreWriter::Install(const std::filesystem::path& built, IngestResult& result,
+                          bool read_whole) {
   const std::lock_guard lock(change_mutex_);
   ReopenIfFailed();
-  const bool read_whole = result.outcome == IngestResult::Outcome::kIngested;
   const std::optional<CatalogueEntry> old = catalogue_.Find(IdOf(*result.summary));
   const bool old_is_better = old && !Supersedes(result, old->summary);
   if (old_is_better && IsSound(*old)) {
@@ -98,14 +106,12 @@ void StoreWriter::Install(const std::filesystem::path& built, IngestResult& resu
     return;
   }
 
-  const CatalogueEntry entry{*result.summary, old ? old->generation + 1 : 1, DatabaseBytes(built)};
-  folder_.Move(built, folder_.attempts() / FolderNameOf(entry));
-  catalogue_.Put(entry, read_whole);
+  const CatalogueEntry entry = Enter(built, *result.summary, old, read_whole);
   result.stored = true;
   result.entry = entry;
   if (!old) return;
 
-  const std::filesystem::path replaced = folder_.attempts() / FolderNameOf(*old);
+  const std::filesystem::path replaced = PathOf(*old);
   if (old_is_better) {
     result.notice =
         fmt::format("{} replaces the damaged copy of {} from {}", entry.summary.source.location,
@@ -113,6 +119,42 @@ void StoreWriter::Install(const std::filesystem::path& built, IngestResult& resu
     if (PathExists(replaced)) folder_.SetAside(replaced);
   }
   folder_.Discard(replaced);
+}
+
+CatalogueEntry StoreWriter::Enter(const std::filesystem::path& built, const AttemptSummary& summary,
+                                  const std::optional<CatalogueEntry>& old, bool read_whole) {
+  CatalogueEntry entry{summary, old ? old->generation + 1 : 1, DatabaseBytes(built)};
+  folder_.Move(built, PathOf(entry));
+  catalogue_.Put(entry, read_whole);
+  return entry;
+}
+
+bool StoreWriter::WouldTakeLive(const AttemptSummary& summary) {
+  const std::optional<CatalogueEntry> old = FindEntry(IdOf(summary));
+  if (!old) return true;
+  if (old->summary.end_time) return false;
+  return summary.last_event_time >= old->summary.last_event_time ||
+         (summary.source.in_progress && AreSameLog(summary.source, old->summary.source));
+}
+
+CatalogueEntry StoreWriter::InstallLive(const std::filesystem::path& built,
+                                        const AttemptSummary& summary) {
+  CatalogueEntry entry;
+  Change([&] {
+    const std::optional<CatalogueEntry> old = catalogue_.Find(IdOf(summary));
+    entry = Enter(built, summary, old, /*read_whole=*/false);
+    if (old) folder_.Discard(PathOf(*old));
+  });
+  return entry;
+}
+
+void StoreWriter::UpdateLive(CatalogueEntry& entry, bool read_whole) {
+  Change([&] {
+    const std::optional<CatalogueEntry> listed = catalogue_.Find(IdOf(entry.summary));
+    if (!listed || listed->generation != entry.generation) return;
+    entry.bytes = DatabaseBytes(PathOf(entry));
+    catalogue_.Put(entry, read_whole);
+  });
 }
 
 void StoreWriter::Change(const std::function<void()>& change) {
@@ -142,7 +184,7 @@ void StoreWriter::Drop(const AttemptId& id, Disposal disposal) {
     const std::optional<CatalogueEntry> entry = catalogue_.Find(id);
     if (!entry) return;
     catalogue_.Erase(*entry);
-    const std::filesystem::path path = folder_.attempts() / FolderNameOf(*entry);
+    const std::filesystem::path path = PathOf(*entry);
     if (disposal == Disposal::kSetAside && PathExists(path)) folder_.SetAside(path);
     folder_.Discard(path);
   });

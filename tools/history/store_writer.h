@@ -41,6 +41,18 @@ class StoreWriter final : public HistoryProvider {
   std::optional<Attempts> FindApplication(std::string_view app_id) override;
   std::optional<StatusReader> Open(const AttemptSummary& attempt) override;
 
+  // For LiveAttempt, which builds a copy itself. Every call throws StoreError on failure.
+  std::filesystem::path NewBuildPath();
+  std::filesystem::path PathOf(const CatalogueEntry& entry) const;
+  // Makes the sealed database at `built` the attempt's copy, unless there is a better one.
+  void Install(const std::filesystem::path& built, IngestResult& result, bool read_whole);
+  // Whether a reading that has come this far, and goes on, should replace the stored copy.
+  bool WouldTakeLive(const AttemptSummary& summary);
+  CatalogueEntry InstallLive(const std::filesystem::path& built, const AttemptSummary& summary);
+  // Measures the copy and saves `entry`, unless that copy has been replaced.
+  void UpdateLive(CatalogueEntry& entry, bool read_whole);
+  void NoteFailedWrite() { failed_ = true; }
+
   // The rest is for a server. Every call throws StoreError on failure.
   enum class Disposal : std::uint8_t { kDelete, kSetAside };
   void Drop(const AttemptId& id, Disposal disposal);
@@ -62,8 +74,9 @@ class StoreWriter final : public HistoryProvider {
   bool IsSound(const CatalogueEntry& entry) const;
   IngestResult Build(const EventLog& log, const IngestOptions& options,
                      const std::filesystem::path& path) const;
-  // Makes the sealed database at `built` the attempt's copy, unless there is a better one.
-  void Install(const std::filesystem::path& built, IngestResult& result);
+  // Moves `built` in and lists it in place of `old`. Requires change_mutex_.
+  CatalogueEntry Enter(const std::filesystem::path& built, const AttemptSummary& summary,
+                       const std::optional<CatalogueEntry>& old, bool read_whole);
 
   const StoreFolder folder_;
   const WriterLock lock_;

@@ -48,7 +48,11 @@ class Verifier {
     try {
       const StatusReader attempt = OpenAttempt(path);
       report_.records += CheckAttempt(attempt, CheckDepth::kRecords);
-      if (attempt.Find<AttemptSummary>() != entry.summary) {
+      AttemptSummary listed = entry.summary;
+      listed.source.deleted = false;
+      // The catalogue lags a running copy.
+      if (attempt.Find<AttemptSummary>() != listed && !IsRunningCopy(attempt) &&
+          !WasReplaced(entry)) {
         throw StoreDamaged("its summary is not the one in the catalogue");
       }
     } catch (const StoreError& error) {

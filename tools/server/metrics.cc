@@ -16,12 +16,44 @@ std::string_view AreaOfTarget(std::string_view target) {
   return "other";
 }
 
+// The name says which kind of metric it is.
+Exposition& OwnFamily(Exposition& out, const std::string& name, std::string_view help) {
+  return out.Family("afterglow_" + name, name.ends_with("_total") ? "counter" : "gauge", help);
+}
+
+void ExposeBus(const BusMetrics& bus, Exposition& out) {
+  OwnFamily(out, "bus_posted_events_total", "Events posted to the listener bus.")
+      .Sample(bus.posted);
+  OwnFamily(out, "bus_late_events_total", "Events dropped because the bus had stopped.")
+      .Sample(bus.posted_after_stop);
+
+  const auto by_queue = [&](const std::string& name, auto field, std::string_view help) {
+    OwnFamily(out, "bus_queue_" + name, help);
+    for (const QueueMetrics& queue : bus.queues) out.Sample(queue.*field, {{"queue", queue.name}});
+  };
+  by_queue("size", &QueueMetrics::size, "Events that wait or are being delivered.");
+  by_queue("capacity", &QueueMetrics::capacity, "The size at which a queue is full.");
+  by_queue("delivered_events_total", &QueueMetrics::delivered, "Events delivered.");
+  by_queue("dropped_events_total", &QueueMetrics::dropped, "Events lost to a full queue.");
+
+  const auto by_listener = [&](const std::string& name, auto field, std::string_view help) {
+    OwnFamily(out, "bus_listener_" + name, help);
+    for (const QueueMetrics& queue : bus.queues) {
+      for (const ListenerMetrics& listener : queue.listeners) {
+        out.Sample(listener.*field, {{"queue", queue.name}, {"listener", listener.name}});
+      }
+    }
+  };
+  by_listener("events_total", &ListenerMetrics::events, "Events that a listener was given.");
+  by_listener("errors_total", &ListenerMetrics::errors, "Times that a listener threw.");
+  by_listener("busy_seconds_total", &ListenerMetrics::busy_seconds, "Time spent in a listener.");
+}
+
 }  // namespace
 
 void Expose(const ServiceStats& stats, Exposition& out) {
   const auto one = [&](const std::string& name, double value, std::string_view help) {
-    out.Family("afterglow_" + name, name.ends_with("_total") ? "counter" : "gauge", help)
-        .Sample(value);
+    OwnFamily(out, name, help).Sample(value);
   };
   one("ready", stats.ready ? 1 : 0, "Whether there is a listing to serve.");
   one("scans_total", stats.scans, "Scans for logs that have ended.");
@@ -43,6 +75,7 @@ void Expose(const ServiceStats& stats, Exposition& out) {
   for (std::size_t i = 0; i < stats.logs_by_state.size(); ++i) {
     out.Sample(stats.logs_by_state[i], {{"state", std::string(kEnumNames<LogState>[i])}});
   }
+  ExposeBus(stats.bus, out);
 }
 
 void RequestMetrics::Add(std::string_view target, int status, double seconds) {

@@ -63,6 +63,16 @@ TEST(Codec, EveryRecordSurvivesARoundTrip) {
   });
 }
 
+TEST(Codec, TheCataloguesRecordsSurviveARoundTrip) {
+  CheckWithSeeds([](Arbitrary& arbitrary) {
+    const auto file = arbitrary.Make<SeenFile>();
+    const auto entry = arbitrary.Make<CatalogueEntry>();
+    const bool same =
+        Decode<SeenFile>(Encode(file)) == file && Decode<CatalogueEntry>(Encode(entry)) == entry;
+    RC_ASSERT(same);
+  });
+}
+
 TEST(Codec, DamagedBytesThrowOnlyStoreDamaged) {
   int refused = 0;
   CheckWithSeeds([&](Arbitrary& arbitrary) {

@@ -217,7 +217,7 @@ TEST_F(ServeTest, FollowsARollingFolderFromEmptyToComplete) {
   }
   std::filesystem::rename(folder / (marker + ".inprogress"), folder / marker);
   EXPECT_EQ(status_once_seen(), 200);
-  EXPECT_TRUE(IsCompleted(server, kServedRollingApp));
+  WaitUntil("it is complete", [&] { return IsCompleted(server, kServedRollingApp); });
   EXPECT_EQ(Difference(server, JobsOf(kServedRollingApp)), "");
 }
 
@@ -243,9 +243,9 @@ TEST_F(ServeTest, FollowsARenameFromInProgressDuringARead) {
   EXPECT_EQ(difference.get(), "");
 
   AppendToFile(finished, text.substr(end));
+  WaitUntil("it is complete", [&] { return IsCompleted(server, kServedPlainApp); });
   server.WaitForFreshScan();
   EXPECT_EQ(Difference(server, JobsOf(kServedPlainApp)), "");
-  EXPECT_TRUE(IsCompleted(server, kServedPlainApp));
   EXPECT_THAT(server.Get("/api/afterglow/v1/logs").body,
               testing::Not(testing::HasSubstr(running.filename().string())));
 }
