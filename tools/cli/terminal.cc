@@ -107,6 +107,13 @@ std::optional<std::size_t> TerminalWidth(int descriptor) {
   return size.ws_col > 0 ? size.ws_col : kWidthIfUnknown;
 }
 
+std::optional<std::size_t> TerminalHeight(int descriptor) {
+  constexpr std::size_t kHeightIfUnknown = 24;
+  winsize size = {};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
+  return size.ws_row > 0 ? size.ws_row : kHeightIfUnknown;
+}
+
 void Print(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size()) ThrowOutputError();
 }

@@ -23,6 +23,9 @@ std::string Abbreviated(std::string_view text, std::size_t width);
 // The width of the terminal behind a file descriptor; nullopt if it is no terminal.
 std::optional<std::size_t> TerminalWidth(int descriptor);
 
+// Likewise, its height.
+std::optional<std::size_t> TerminalHeight(int descriptor);
+
 // Standard output's reader has left, as `head` does once it has enough.
 class OutputClosed : public std::runtime_error {
  public:
