@@ -24,3 +24,8 @@ add_dependencies(tools_cli_test afterglow)
 
 add_test(NAME include_order COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
                                     -P ${PROJECT_SOURCE_DIR}/tests/include_order.cmake)
+
+add_test(NAME installed_package
+         COMMAND ${PROJECT_SOURCE_DIR}/tests/installed_package.sh ${PROJECT_BINARY_DIR})
+set_property(TEST installed_package PROPERTY ENVIRONMENT CXX=${CMAKE_CXX_COMPILER}
+             "CXXFLAGS=${CMAKE_CXX_FLAGS} $<$<BOOL:${AFTERGLOW_SANITIZE}>:-fsanitize=${AFTERGLOW_SANITIZE}>")

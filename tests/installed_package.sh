@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Installs a build, then builds and runs docs/example against the installed files alone.
+# Usage: CXX=COMPILER [CXXFLAGS=FLAGS] installed_package.sh BUILD_DIR
+set -euo pipefail
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+# The files land elsewhere than their prefix says, so the package must be relocatable.
+prefix=$work/prefix
+DESTDIR=$work cmake --install "$1" --prefix /prefix --component runtime
+[[ $(find "$prefix" -type f) == "$prefix/bin/afterglow" ]] || fail "runtime is not just the program"
+DESTDIR=$work cmake --install "$1" --prefix /prefix --component development
+[[ $(ls "$prefix/include") == afterglow ]] || fail "headers lie outside include/afterglow"
+
+# Other libraries' headers are on the compiler's own path, so compiling would not reveal them.
+if grep -rE '^ *# *include' "$prefix/include" | grep -vE '<([a-z_]+|afterglow/.+)>'; then
+  fail "an installed header needs more than the standard library"
+fi
+find "$prefix/include" -type f -print0 |
+  xargs -0 "$CXX" -std=c++20 -fsyntax-only -w -I "$prefix/include" -x c++
+
+cp -r "$(dirname "$0")/../docs/example" "$work/source"
+cmake -S "$work/source" -B "$work/build" -DCMAKE_PREFIX_PATH="$prefix"
+cmake --build "$work/build"
+
+output=$("$work/build/example" "$work/store")
+job=$("$prefix/bin/afterglow" query --store "$work/store" applications/app-1/jobs/0)
+[[ $job == *'"status":"SUCCEEDED"'*'"numCompletedTasks":3,'* ]] || fail "wrong job: $job"
+[[ $output == "task 2 took 300 ms"$'\n'"$job" ]] || fail "wrong output: $output"
