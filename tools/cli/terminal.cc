@@ -1,6 +1,5 @@
 #include "tools/cli/terminal.h"
 
-#include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <utf8proc.h>
@@ -15,49 +14,6 @@
 namespace afterglow {
 namespace {
 
-constexpr std::int32_t kStrayByte = -1;
-
-struct Character {
-  std::int32_t code;
-  std::string_view bytes;
-};
-
-Character TakeCharacter(std::string_view& text) {
-  std::int32_t code = static_cast<unsigned char>(text.front());
-  utf8proc_ssize_t size = 1;
-  if (code >= 0x80) {
-    size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                            static_cast<utf8proc_ssize_t>(text.size()), &code);
-  }
-  const Character taken =
-      size > 0 ? Character{code, text.substr(0, size)} : Character{kStrayByte, text.substr(0, 1)};
-  text.remove_prefix(taken.bytes.size());
-  return taken;
-}
-
-bool SteersTerminal(std::int32_t code) {
-  const bool control = code < 0x20 || (code >= 0x7f && code <= 0x9f);
-  const bool direction_mark = code == 0x061c || code == 0x200e || code == 0x200f;
-  const bool separator_or_override = code >= 0x2028 && code <= 0x202e;
-  const bool isolate = code >= 0x2066 && code <= 0x2069;
-  return control || direction_mark || separator_or_override || isolate;
-}
-
-std::string SpeltOut(const Character& character) {
-  switch (character.code) {
-    case '\n':
-      return "\\n";
-    case '\r':
-      return "\\r";
-    case '\t':
-      return "\\t";
-    case kStrayByte:
-      return fmt::format("\\x{:02x}", static_cast<unsigned char>(character.bytes.front()));
-    default:
-      return fmt::format("\\u{:04x}", character.code);
-  }
-}
-
 std::size_t CellsOf(const Character& character) {
   return character.code < 0x80 ? 1 : utf8proc_charwidth(character.code);
 }
@@ -68,20 +24,6 @@ std::size_t CellsOf(const Character& character) {
 }
 
 }  // namespace
-
-std::string Printable(std::string_view text) {
-  std::string shown;
-  shown.reserve(text.size());
-  while (!text.empty()) {
-    const Character character = TakeCharacter(text);
-    if (SteersTerminal(character.code)) {
-      shown += SpeltOut(character);
-    } else {
-      shown += character.bytes;
-    }
-  }
-  return shown;
-}
 
 std::size_t DisplayWidth(std::string_view text) {
   std::size_t width = 0;

@@ -8,11 +8,9 @@
 #include <string>
 #include <string_view>
 
-namespace afterglow {
+#include "tools/api/printable.h"
 
-// `text` as one line of valid UTF-8 that cannot steer a terminal. Control characters, direction
-// overrides and stray bytes are spelt out, as in \n, \u202e and \xff.
-std::string Printable(std::string_view text);
+namespace afterglow {
 
 // How many cells of a terminal this printable text takes.
 std::size_t DisplayWidth(std::string_view text);
