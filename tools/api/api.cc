@@ -15,8 +15,12 @@ bool IsSparkPath(const std::vector<std::string>& segments) {
 
 Api::Api(HistoryProvider& history, const Clock& clock) : history_(history), clock_(clock) {
   AddApplicationRoutes(routes_);
+  AddComparisonRoutes(routes_);
+  AddDiagnosisRoute(routes_);
   AddEntityRoutes(routes_);
+  AddExportRoutes(routes_);
   AddLogDownloadRoute(routes_);
+  AddOutcomeRoute(routes_);
   AddSearchRoutes(routes_);
   AddStageRoutes(routes_);
   AddStreamingRoutes(routes_);

@@ -7,8 +7,12 @@
 namespace afterglow {
 
 void AddApplicationRoutes(RouteTable& routes);
+void AddComparisonRoutes(RouteTable& routes);
+void AddDiagnosisRoute(RouteTable& routes);
 void AddEntityRoutes(RouteTable& routes);
+void AddExportRoutes(RouteTable& routes);
 void AddLogDownloadRoute(RouteTable& routes);
+void AddOutcomeRoute(RouteTable& routes);
 void AddSearchRoutes(RouteTable& routes);
 void AddStageRoutes(RouteTable& routes);
 void AddStreamingRoutes(RouteTable& routes);

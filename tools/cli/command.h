@@ -55,6 +55,8 @@ struct Command {
 Command IngestCommand();
 Command ServeCommand();
 Command WatchCommand();
+Command DiagnoseCommand();
+Command CompareCommand();
 Command QueryCommand();
 Command AppsCommand();
 Command JobsCommand();
@@ -65,6 +67,7 @@ Command SqlCommand();
 Command StreamingCommand();
 Command EnvCommand();
 Command AnomaliesCommand();
+Command ExportCommand();
 Command VerifyCommand();
 Command RemoveCommand();
 Command BenchCommand();

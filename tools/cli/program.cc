@@ -12,9 +12,10 @@ namespace {
 
 // In the order of the help.
 constexpr Command (*kCommands[])() = {
-    IngestCommand, ServeCommand,     WatchCommand,  AppsCommand,      JobsCommand, StagesCommand,
-    TasksCommand,  ExecutorsCommand, SqlCommand,    StreamingCommand, EnvCommand,  AnomaliesCommand,
-    QueryCommand,  VerifyCommand,    RemoveCommand, BenchCommand,
+    IngestCommand,  ServeCommand,     WatchCommand,  AppsCommand,      DiagnoseCommand,
+    CompareCommand, JobsCommand,      StagesCommand, TasksCommand,     ExecutorsCommand,
+    SqlCommand,     StreamingCommand, EnvCommand,    AnomaliesCommand, QueryCommand,
+    ExportCommand,  VerifyCommand,    RemoveCommand, BenchCommand,
 };
 
 std::string ProgramHelp() {

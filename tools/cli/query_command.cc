@@ -28,7 +28,7 @@ ExitStatus RunQuery(const Arguments& arguments) {
   }
   if (response.content_type != kBinaryContent) {
     response.body(JsonPrinter());
-    Print("\n");
+    if (response.content_type == "application/json") Print("\n");  // An export ends its own lines.
   } else if (on_terminal) {
     throw UsageError("the answer is a zip; send it to a file, as in '> logs.zip'");
   } else {
