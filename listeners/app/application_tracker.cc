@@ -24,6 +24,7 @@ Millis TimeOf(const Event& any) {
 
 void SummaryBuilder::OnEvent(const Event& any) {
   NoteTime(TimeOf(any));
+  std::visit([this](const auto& event) { verdict_.On(event); }, any);
   std::visit(
       Overloaded{[&](const LogStart& event) { summary_.spark_version = event.spark_version; },
                  [&](const ApplicationStart& event) { OnStart(event); },
@@ -32,10 +33,7 @@ void SummaryBuilder::OnEvent(const Event& any) {
                    summary_.end_time = event.time;
                    summary_.exit_code = event.exit_code;
                  },
-                 [&](const LogSourceUpdate& event) {
-                   summary_.source = event.source;
-                   summary_.last_updated = clock_.Now();
-                 },
+                 [&](const LogSourceUpdate& event) { OnSource(event.source); },
                  [&](const LogAnomaly& event) {
                    unreadable_ |= event.kind == AnomalyKind::kUnreadableLog;
                  },
@@ -47,6 +45,8 @@ AttemptSummary SummaryBuilder::Summary() const {
   AttemptSummary summary = summary_;
   if (summary.source.in_progress || unreadable_) summary.end_time.reset();
   if (summary.end_time) summary.last_updated = summary.source.modified_time;
+  summary.verdict = verdict_.Build();
+  if (!summary.verdict.ended) summary.verdict.last_growth_time = last_growth_time_;
   return summary;
 }
 
@@ -68,6 +68,13 @@ void SummaryBuilder::OnEnvironment(const Environment& environment) {
   fill(summary_.name, environment.spark, "spark.app.name");
   fill(summary_.user, environment.system, "user.name");
   NoteTime(FindIntProperty(environment.spark, "spark.app.startTime").value_or(0));
+}
+
+void SummaryBuilder::OnSource(const LogSource& source) {
+  summary_.last_updated = clock_.Now();
+  const bool seen_before = !summary_.source.location.empty();
+  if (seen_before && source.size > summary_.source.size) last_growth_time_ = summary_.last_updated;
+  summary_.source = source;
 }
 
 void SummaryBuilder::NoteTime(Millis time) {

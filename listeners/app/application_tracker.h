@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bus/events/event.h"
+#include "listeners/app/verdict_builder.h"
 #include "listeners/live/publisher.h"
 
 namespace afterglow {
@@ -22,10 +23,13 @@ class SummaryBuilder {
  private:
   void OnStart(const ApplicationStart& event);
   void OnEnvironment(const Environment& environment);
+  void OnSource(const LogSource& source);
   void NoteTime(Millis time);
 
   const Clock& clock_;
   AttemptSummary summary_;
+  VerdictBuilder verdict_;
+  Millis last_growth_time_ = 0;
   bool started_ = false;
   bool unreadable_ = false;
 };

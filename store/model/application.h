@@ -18,6 +18,17 @@ struct LogSource {
   bool operator==(const LogSource&) const = default;
 };
 
+// How an attempt stands after the events read so far. outcome.h makes an outcome of it.
+struct Verdict {
+  bool ended = false;   // The log holds the application's end, whatever its name says.
+  bool failed = false;  // By its exit code, or by a failure that it did not go on from.
+  std::string cause;    // That failure's root error, in one line.
+  std::optional<std::int64_t> job_id;  // The job and the SQL execution that it struck.
+  std::optional<std::int64_t> query_id;
+  Millis last_growth_time = 0;  // By our clock. 0 once it has ended, or if never seen growing.
+  bool operator==(const Verdict&) const = default;
+};
+
 // One row of the listing. Both the catalogue and the attempt's own database hold it.
 struct AttemptSummary {
   std::string app_id;
@@ -31,6 +42,7 @@ struct AttemptSummary {
   Millis last_event_time = 0;
   std::optional<std::int64_t> exit_code;
   LogSource source;
+  Verdict verdict;
   bool operator==(const AttemptSummary&) const = default;
 };
 

@@ -73,6 +73,16 @@ struct LogSource {
   deleted @5 :Bool;  # A server saw it go. Set only in the catalogue.
 }
 
+# How an attempt stands after the events read so far.
+struct Verdict {
+  ended @0 :Bool;  # The log holds the application's end, whatever its name says.
+  failed @1 :Bool;  # By its exit code, or by a failure that it did not go on from.
+  cause @2 :Text;  # That failure's root error, in one line.
+  jobId @3 :OptionalInt;  # The job and the SQL execution that it struck.
+  queryId @4 :OptionalInt;
+  lastGrowthTime @5 :Int64;  # By the reader's clock. 0 once it has ended, or if never seen growing.
+}
+
 # Key A. One row of the listing of applications.
 struct AttemptSummary {
   appId @0 :Text;
@@ -86,6 +96,7 @@ struct AttemptSummary {
   lastEventTime @8 :Int64;
   exitCode @9 :OptionalInt;
   source @10 :LogSource;
+  verdict @11 :Verdict;
 }
 
 # Oddities of one kind and subject in the log.

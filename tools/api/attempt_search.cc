@@ -27,8 +27,8 @@ struct RankedBefore {
 };
 
 // Reuses the memory of `rank`, as most attempts are turned away at once.
-void RankAttempt(const AttemptSummary& attempt, AttemptField field, AttemptRank& rank) {
-  const auto by_text = [&](const std::string& text) {
+void RankAttempt(const AttemptSummary& attempt, AttemptField field, Millis now, AttemptRank& rank) {
+  const auto by_text = [&](std::string_view text) {
     rank.text = text;
     for (char& c : rank.text) c = LowerAsciiLetter(c);
   };
@@ -60,6 +60,11 @@ void RankAttempt(const AttemptSummary& attempt, AttemptField field, AttemptRank&
       return by_text(attempt.spark_version);
     case AttemptField::kLogSize:
       return by_number(attempt.source.size);
+    case AttemptField::kOutcome:
+      return by_text(NameOf(OutcomeOf(attempt, now)));
+    case AttemptField::kCause:
+      by_text(CauseOf(attempt, now));
+      return by_number(0, !rank.text.empty());
   }
 }
 
@@ -69,8 +74,9 @@ bool AttemptFilter::Admits(const AttemptSummary& attempt) const {
   if ((since && attempt.start_time < *since) || (before && attempt.start_time >= *before)) {
     return false;
   }
-  return Passes(StatusOf(attempt), statuses) && (user.empty() || attempt.user == user) &&
-         ContainsIgnoringCase(attempt.name, name) && ContainsIgnoringCase(attempt.app_id, id) &&
+  return Passes(StatusOf(attempt), statuses) && Passes(OutcomeOf(attempt, now), outcomes) &&
+         (user.empty() || attempt.user == user) && ContainsIgnoringCase(attempt.name, name) &&
+         ContainsIgnoringCase(attempt.app_id, id) &&
          (ContainsIgnoringCase(attempt.name, text) || ContainsIgnoringCase(attempt.user, text) ||
           ContainsIgnoringCase(attempt.app_id, text));
 }
@@ -83,7 +89,7 @@ AttemptPage SearchAttempts(HistoryProvider& history, const AttemptQuery& query) 
     for (const AttemptSummary& attempt : attempts) {
       if (!query.filter.Admits(attempt)) continue;
       ++page.total;
-      RankAttempt(attempt, query.sort_by, rank);
+      RankAttempt(attempt, query.sort_by, query.filter.now, rank);
       first.Add(rank);
     }
   });

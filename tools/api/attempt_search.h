@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "store/model/enums.h"
+#include "store/model/outcome.h"
 #include "tools/history/history_provider.h"
 
 namespace afterglow {
@@ -26,6 +26,8 @@ struct AttemptFilter {
   std::optional<Millis> since;   // Started at or after.
   std::optional<Millis> before;  // Started before.
   std::vector<AppStatus> statuses;
+  std::vector<Outcome> outcomes;
+  Millis now = 0;  // Outcomes are as of then.
 
   bool Admits(const AttemptSummary& attempt) const;
 };
@@ -40,12 +42,14 @@ enum class AttemptField : std::uint8_t {
   kDuration,
   kLastUpdated,
   kSparkVersion,
-  kLogSize
+  kLogSize,
+  kOutcome,
+  kCause
 };
 template <>
-inline constexpr auto kEnumNames<AttemptField> =
-    std::to_array<std::string_view>({"id", "name", "user", "status", "startTime", "endTime",
-                                     "duration", "lastUpdated", "sparkVersion", "logSize"});
+inline constexpr auto kEnumNames<AttemptField> = std::to_array<std::string_view>(
+    {"id", "name", "user", "status", "startTime", "endTime", "duration", "lastUpdated",
+     "sparkVersion", "logSize", "outcome", "cause"});
 
 // Attempts that lack the field come last in both directions. Ties go by the ids.
 struct AttemptQuery {

@@ -11,13 +11,17 @@ namespace {
 constexpr std::int32_t kDefaultAttemptRows = 100;
 constexpr std::size_t kMostAttemptRows = 10'000;
 
-void WriteAttemptRow(JsonWriter& json, const AttemptSummary& attempt) {
+void WriteAttemptRow(JsonWriter& json, const AttemptSummary& attempt, Millis now) {
   json.BeginObject();
   json.Field("id", attempt.app_id);
   json.Field("attemptId", attempt.attempt_id);
   json.Field("name", attempt.name);
   json.Field("user", attempt.user);
   json.Field("status", NameOf(StatusOf(attempt)));
+  json.Field("outcome", NameOf(OutcomeOf(attempt, now)));
+  if (const std::string_view cause = CauseOf(attempt, now); !cause.empty()) {
+    json.Field("cause", cause);
+  }
   json.Field("startTime", attempt.start_time);
   json.Field("endTime", attempt.end_time);
   if (attempt.end_time) json.Field("duration", WrappingSub(*attempt.end_time, attempt.start_time));
@@ -31,10 +35,12 @@ void WriteAttemptRow(JsonWriter& json, const AttemptSummary& attempt) {
 }
 
 Response AttemptPageResponse(const Request& request, AttemptPage page) {
-  return request.Json([page = std::move(page)](JsonWriter& json) {
+  return request.Json([page = std::move(page), now = request.now](JsonWriter& json) {
     json.BeginObject();
     json.Field("total", page.total);
-    json.Key("attempts").Array(page.rows, [&](const auto& row) { WriteAttemptRow(json, row); });
+    json.Key("attempts").Array(page.rows, [&](const auto& row) {
+      WriteAttemptRow(json, row, now);
+    });
     json.EndObject();
   });
 }
@@ -45,7 +51,7 @@ std::optional<Millis> RequestedInstant(const Parameters& parameters, std::string
   return millis ? millis : parameters.Date(name);
 }
 
-AttemptQuery RequestedAttemptQuery(const Parameters& parameters) {
+AttemptQuery RequestedAttemptQuery(const Parameters& parameters, Millis now) {
   const auto text = [&](std::string_view name) {
     return std::string(parameters.Find(name).value_or(""));
   };
@@ -55,7 +61,9 @@ AttemptQuery RequestedAttemptQuery(const Parameters& parameters) {
                                 .user = text("user"),
                                 .since = RequestedInstant(parameters, "since"),
                                 .before = RequestedInstant(parameters, "before"),
-                                .statuses = parameters.Enums<AppStatus>("status")},
+                                .statuses = parameters.Enums<AppStatus>("status"),
+                                .outcomes = parameters.Enums<Outcome>("outcome"),
+                                .now = now},
                      .offset = parameters.Size("offset", 0),
                      .limit = parameters.Size("limit", kDefaultAttemptRows)};
   if (query.limit > kMostAttemptRows) {
@@ -72,7 +80,8 @@ AttemptQuery RequestedAttemptQuery(const Parameters& parameters) {
 
 Response GetFoundAttempts(const Request& request) {
   return AttemptPageResponse(
-      request, SearchAttempts(request.history, RequestedAttemptQuery(request.parameters)));
+      request,
+      SearchAttempts(request.history, RequestedAttemptQuery(request.parameters, request.now)));
 }
 
 Response GetAttemptsOfApplication(const Request& request) {

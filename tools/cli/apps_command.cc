@@ -1,5 +1,6 @@
 #include <tuple>
 
+#include "store/model/clock.h"
 #include "store/model/format.h"
 #include "tools/api/attempt_search.h"
 #include "tools/cli/common_columns.h"
@@ -9,13 +10,14 @@
 namespace afterglow {
 namespace {
 
-Columns<AttemptSummary> AppColumns() {
+Columns<AttemptSummary> AppColumns(Millis now) {
   using enum CellType;
   using Row = AttemptSummary;
   return {
       {"id", kText, &Row::app_id},
       {"attempt", kText, &Row::attempt_id},
       {"status", kText, [](const Row& app) { return NameOf(StatusOf(app)); }},
+      {"outcome", kText, [now](const Row& app) { return NameOf(OutcomeOf(app, now)); }},
       {"started", kInstant, &Row::start_time},
       {"ended", kInstant, &Row::end_time, Shown::kOnRequest},
       {"duration", kMillis, [](const Row& app) { return Elapsed(app.start_time, app.end_time); }},
@@ -26,6 +28,12 @@ Columns<AttemptSummary> AppColumns() {
       {"log", kText, [](const Row& app) { return app.source.location; }, Shown::kOnRequest},
       {"log_deleted", kText, [](const Row& app) { return app.source.deleted ? "yes" : "no"; }},
       {"name", kText, &Row::name},
+      {"cause", kText,
+       [now](const Row& app) {
+         const std::string_view cause = CauseOf(app, now);
+         return cause.empty() ? std::nullopt : std::optional<std::string>(cause);
+       },
+       Shown::kOnRequest},
   };
 }
 
@@ -50,12 +58,15 @@ Attempts NewestAttemptsFirst(const Arguments& arguments) {
 }
 
 ExitStatus RunApps(const Arguments& arguments) {
-  Table table(AppColumns(), arguments);
+  const Millis now = SystemClock().Now();
+  Table table(AppColumns(now), arguments);
   const AttemptFilter filter{.name = arguments.Text("name").value_or(""),
                              .user = arguments.Text("user").value_or(""),
                              .since = DateOption(arguments, "since"),
                              .before = DateOption(arguments, "before"),
-                             .statuses = ChosenEnums<AppStatus>(arguments, "status")};
+                             .statuses = ChosenEnums<AppStatus>(arguments, "status"),
+                             .outcomes = ChosenEnums<Outcome>(arguments, "outcome"),
+                             .now = now};
   for (const AttemptSummary& app : NewestAttemptsFirst(arguments)) {
     if (filter.Admits(app)) table.Add(app);
   }
@@ -66,18 +77,20 @@ ExitStatus RunApps(const Arguments& arguments) {
 
 Command AppsCommand() {
   return TableCommand(
-      AppColumns(),
+      AppColumns(0),
       {.name = "apps",
        .summary = "List application attempts, newest first",
        .operands = "[LOG]...",
        .max_operands = Command::kAnyNumber,
        .options = {EnumOption<AppStatus>("status"),
+                   EnumOption<Outcome>("outcome"),
                    {"name", "TEXT", "Only those whose name holds this text"},
                    {"user", "USER", "Only this user's"},
                    {"since", "DATE", "Only those started at or after this date (UTC)"},
                    {"before", "DATE", "Only those started before this date (UTC)"}},
        .notes = "Lists the store or, if any are named, those logs.",
        .examples = {"--name nightly --since 2025-03-01", "--sort -duration --limit 10",
+                    "--outcome failed,vanished --columns id,name,cause",
                     "/var/log/spark-events --format csv"},
        .run = RunApps});
 }

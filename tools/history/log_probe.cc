@@ -1,5 +1,7 @@
 #include "tools/history/log_probe.h"
 
+#include <algorithm>
+
 #include "bus/log/log_error.h"
 #include "listeners/app/application_tracker.h"
 #include "tools/history/ingest.h"
@@ -13,12 +15,26 @@ constexpr std::size_t kMostHeadBytes = std::size_t{8} << 20;
 // The end is usually the last line, but the ends of killed tasks can follow it.
 constexpr std::size_t kTailBytes[] = {std::size_t{1} << 10, std::size_t{256} << 10};
 
-// The last line of `lines` that has `word` in it; empty if none has.
-std::string_view LastLineWith(std::string_view lines, std::string_view word) {
-  const std::size_t at = lines.rfind(word);
-  if (at == std::string_view::npos) return {};
-  const std::size_t start = lines.rfind('\n', at) + 1;
-  return lines.substr(start, lines.find_first_of("\r\n", at) - start);
+// Whether the line's event bears on the verdict. Spark writes an event's type first.
+bool BearsOnVerdict(std::string_view line) {
+  constexpr std::size_t kTypeBytes = 120;
+  constexpr std::string_view kTypes[] = {"SparkListenerJob", "SQLExecution", "QueryTerminated"};
+  return line.find("SparkListenerApplicationEnd") != std::string_view::npos ||
+         std::ranges::any_of(kTypes, [&](std::string_view type) {
+           return line.substr(0, kTypeBytes).find(type) != std::string_view::npos;
+         });
+}
+
+// Feeds `builder` the lines that bear on the verdict, and the last one for its time.
+void FeedTail(std::string_view lines, EventDecoder& decoder, SummaryBuilder& builder) {
+  while (!lines.empty()) {
+    const std::string_view line = lines.substr(0, lines.find_first_of("\r\n"));
+    lines.remove_prefix(std::min(lines.size(), lines.find_first_not_of("\r\n", line.size())));
+    if (!lines.empty() && !BearsOnVerdict(line)) continue;
+    EventBatch events;
+    decoder.Decode(line, events);
+    for (std::size_t i = 0; i < events.size(); ++i) builder.OnEvent(events[i]);
+  }
 }
 
 }  // namespace
@@ -31,10 +47,11 @@ ProbeResult LogProber::Probe(const EventLog& log) {
   try {
     bool has_start = false;
     const bool read_all = ReadHead(log, builder, has_start);
-    conclusive = has_start && (read_all || log.in_progress || ReadTail(log, builder));
     awaits_start = log.in_progress && read_all && !has_start;
+    conclusive = has_start && (read_all || log.in_progress);
+    if (has_start && !read_all) conclusive |= ReadTail(log, builder);
   } catch (const LogError&) {
-    conclusive = false;
+    // What is known so far stands.
   }
   ProbeResult result{builder.Summary(), conclusive, awaits_start};
   if (result.summary.app_id.empty()) result.summary.app_id = IdFromName(log);
@@ -64,12 +81,15 @@ bool LogProber::ReadHead(const EventLog& log, SummaryBuilder& builder, bool& has
 bool LogProber::ReadTail(const EventLog& log, SummaryBuilder& builder) {
   for (const std::size_t bytes : kTailBytes) {
     const std::string tail = ReadLastLines(log, bytes).value_or("");
-    EventBatch events;
-    lines_.Decode(LastLineWith(tail, "SparkListenerApplicationEnd"), events);
-    for (std::size_t i = 0; i < events.size(); ++i) builder.OnEvent(events[i]);
-    if (builder.Summary().end_time) return true;
+    // A failure's stack trace is too long for the short tail, so only a success there settles it.
+    const bool settles = tail.find("SparkListenerApplicationEnd") != std::string::npos &&
+                         tail.find("JobSucceeded") != std::string::npos &&
+                         tail.find("JobFailed") == std::string::npos;
+    if (!settles && bytes != std::ranges::max(kTailBytes)) continue;
+    FeedTail(tail, lines_, builder);
+    break;
   }
-  return false;
+  return builder.Summary().end_time.has_value();
 }
 
 }  // namespace afterglow

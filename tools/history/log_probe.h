@@ -16,7 +16,8 @@ struct ProbeResult {
   bool awaits_start = false;  // It is in progress, and ends before the application's start.
 };
 
-// Works out a log's row in the listing from its head and tail. Use from one thread at a time.
+// Works out a log's row in the listing from its head and tail. Its verdict is a best guess
+// until the log is ingested. Use from one thread at a time.
 class LogProber {
  public:
   explicit LogProber(const Clock& clock) : clock_(clock) {}

@@ -136,6 +136,7 @@ TEST_F(CliTest, FiltersSortsAndLimitsEachTable) {
   Output({"ingest", SampleLog(kRddApp), SampleLog(lost), SampleLog(sql)});
   EXPECT_EQ(Csv({"apps"}, "name,duration"), "sql,15014\nlost-executor,32262\nrdd,14064\n");
   EXPECT_EQ(Csv({"apps", "--name", "LOST"}, "id"), lost + "\n");
+  EXPECT_EQ(Csv({"apps", "--outcome", "failed"}, "name,outcome"), "sql,failed\n");
   EXPECT_EQ(Csv({"apps", "--before", "2020-01-01"}, "id"), "");
   EXPECT_EQ(Csv({"jobs", kRddApp, "--sort", "-tasks,-id", "--limit", "3"}, "id"), "4\n3\n2\n");
   EXPECT_EQ(Csv({"jobs", sql, "--status", "failed"}, "id,tasks"), "11,6\n");

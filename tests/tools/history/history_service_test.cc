@@ -222,6 +222,8 @@ TEST(LogProber, AgreesWithAWholeReadingWhenItIsConclusive) {
       ++conclusive;
       const AttemptSummary whole = MemoryHistory().Ingest(log, {.clock = &clock}).summary.value();
       probe.summary.last_event_time = whole.last_event_time;
+      EXPECT_EQ(probe.summary.verdict.failed, whole.verdict.failed) << log.location;
+      probe.summary.verdict = whole.verdict;
       EXPECT_EQ(probe.summary, whole) << log.location;
     }
   }
