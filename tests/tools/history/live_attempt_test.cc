@@ -13,10 +13,16 @@ namespace {
 
 using RawRecords = std::map<std::string, std::string>;
 
+// Only a follower sees a log grow.
+AttemptSummary WithoutGrowth(AttemptSummary summary) {
+  summary.verdict.last_growth_time = 0;
+  return summary;
+}
+
 RawRecords RawRecordsOf(const kv::Snapshot& snapshot) {
   RawRecords records;
   snapshot.Scan("", kv::Order::kAscending, [&](std::string_view key, std::string_view value) {
-    if (key != "#") records.emplace(key, value);
+    if (key != "#" && key != Key<AttemptSummary>()) records.emplace(key, value);
     return true;
   });
   return records;
@@ -85,8 +91,9 @@ TEST_P(FedInPieces, EveryLogEndsWithTheRecordsOfItsReplay) {
     const auto replayed = kv::Database::InMemory();
     const IngestResult replay = ReplayLog(tail->log(), options, replayed);
     EXPECT_EQ(live.events, replay.events);
-    EXPECT_EQ(live.summary, replay.summary);
+    EXPECT_EQ(WithoutGrowth(live.summary.value()), replay.summary);
     const StatusReader stored = store.Open(live.summary.value()).value();
+    EXPECT_EQ(WithoutGrowth(stored.Find<AttemptSummary>().value()), replay.summary);
     EXPECT_TRUE(RawRecordsOf(stored.snapshot()) == RawRecordsOf(*replayed->TakeSnapshot()));
     EXPECT_THAT(VerifyStore(dir / "store").problems, testing::IsEmpty());
   }
