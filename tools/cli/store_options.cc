@@ -85,15 +85,6 @@ std::unique_ptr<HistoryProvider> ReadLogs(const Arguments& arguments,
   return history;
 }
 
-Attempts AttemptsNamed(HistoryProvider& history, std::string_view name) {
-  if (std::optional<Attempts> attempts = history.FindApplication(name)) return *attempts;
-  const std::size_t slash = name.rfind('/');
-  if (slash == std::string_view::npos) return {};
-  Attempts attempts = history.FindApplication(name.substr(0, slash)).value_or(Attempts());
-  std::erase_if(attempts, [&](const AttemptSummary& each) { return AttemptName(each) != name; });
-  return attempts;
-}
-
 std::string AttemptName(const AttemptSummary& attempt) { return ToString(IdOf(attempt)); }
 
 CommandError NoSuchApp(const Arguments& arguments, std::string_view name) {

@@ -8,7 +8,7 @@
 
 #include "tools/api/route_table.h"
 #include "tools/cli/arguments.h"
-#include "tools/history/history_provider.h"
+#include "tools/history/attempt_names.h"
 
 namespace afterglow {
 
@@ -27,9 +27,6 @@ std::unique_ptr<HistoryProvider> OpenHistory(const Arguments& arguments);
 // Throws CommandError if there is no log, or one cannot be read to its end.
 std::unique_ptr<HistoryProvider> ReadLogs(const Arguments& arguments,
                                           std::span<const std::string> paths);
-
-// What ID or ID/ATTEMPT names, newest first; empty if nothing.
-Attempts AttemptsNamed(HistoryProvider& history, std::string_view name);
 
 // "ID", or "ID/ATTEMPT".
 std::string AttemptName(const AttemptSummary& attempt);

@@ -1,0 +1,198 @@
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "store/model/format.h"
+#include "tools/api/comparison_json.h"
+#include "tools/cli/outcome_text.h"
+#include "tools/cli/report.h"
+#include "tools/cli/store_options.h"
+#include "tools/cli/terminal.h"
+#include "tools/diagnosis/rule.h"
+#include "tools/history/memory_history.h"
+
+namespace afterglow {
+namespace {
+
+constexpr const char* kGateOption = "fail-if-slower";
+constexpr std::size_t kShownMatches = 5;
+constexpr std::size_t kShownChanges = 20;
+
+std::optional<double> GatePercent(const Arguments& arguments) {
+  const std::optional<std::string> text = arguments.Text(kGateOption);
+  if (!text) return std::nullopt;
+  const char* end = text->data() + text->size() - (text->ends_with('%') ? 1 : 0);
+  double percent = 0;
+  const std::from_chars_result read = std::from_chars(text->data(), end, percent);
+  if (read.ec != std::errc() || read.ptr != end || !std::isfinite(percent) || percent < 0) {
+    throw UsageError(
+        fmt::format("--{} takes a percentage such as 20, not '{}'", kGateOption, *text));
+  }
+  return percent;
+}
+
+Comparison CompareAsAsked(const Arguments& arguments, const Run& run, Millis now) {
+  const std::vector<std::string>& operands = arguments.operands();
+  std::error_code ignored;
+  const std::unique_ptr<HistoryProvider> history =
+      std::filesystem::exists(StorePath(arguments), ignored) ? OpenHistory(arguments)
+                                                             : std::make_unique<MemoryHistory>();
+  if (operands.size() > 1) {
+    const OpenAttempt baseline = OpenApp(arguments, operands[1]);
+    return CompareWith(Run(baseline.summary, baseline.reader), run, *history, now);
+  }
+  try {
+    return CompareWithTypical(run, *history, now);
+  } catch (const NoBaseline& error) {
+    throw CommandError(ExitStatus::kNotFound,
+                       fmt::format("{} in {}; ingest one, or name a BASELINE", error.what(),
+                                   StorePath(arguments).string()));
+  }
+}
+
+std::string SignedTimeText(Millis time) {
+  return (time < 0 ? "-" : "+") + TimeText(std::abs(time));
+}
+
+std::string VerdictText(const Comparison& comparison) {
+  const std::string times = fmt::format("{} against {}", TimeText(comparison.duration),
+                                        TimeText(comparison.baseline_duration));
+  const std::string change = fmt::format(
+      "{} ({}, {:+.0f}%).", times, SignedTimeText(comparison.Difference()), comparison.Percent());
+  switch (comparison.verdict) {
+    case ComparedAs::kSlower:
+      return "Slower: " + change;
+    case ComparedAs::kFaster:
+      return "Faster: " + change;
+    case ComparedAs::kNoise:
+      return fmt::format("Within noise: {} Up to {} either way is put down to chance.", change,
+                         TimeText(comparison.noise));
+    case ComparedAs::kFailed:
+      return "It did not finish its work: " + times + " for the baseline.";
+    case ComparedAs::kRunning:
+      return "Still running: so far " + times + " for the baseline.";
+  }
+  return times;
+}
+
+void PrintCausesOfDifference(const std::vector<Cause>& causes) {
+  constexpr std::size_t kIndent = 13;
+  if (!causes.empty()) Print("\nCauses\n");
+  for (const Cause& cause : causes) {
+    Print(fmt::format("  {:>9}  {}\n", SignedTimeText(cause.millis), NameOf(cause.kind)));
+    for (const SettingChange& setting : cause.settings) PrintParagraph(Describe(setting), kIndent);
+    for (const std::string& evidence : cause.evidence) PrintParagraph(evidence, kIndent);
+  }
+}
+
+void PrintChanges(std::string_view title, const std::vector<std::string>& lines) {
+  if (!lines.empty()) Print(fmt::format("\n{}\n", title));
+  for (std::size_t i = 0; i < std::min(lines.size(), kShownChanges); ++i)
+    PrintParagraph(lines[i], 2);
+  if (lines.size() > kShownChanges) {
+    Print(fmt::format("  and {} more, which --format json lists\n", lines.size() - kShownChanges));
+  }
+}
+
+void PrintMatches(std::string_view title, const std::vector<MatchedTimes>& list) {
+  constexpr std::size_t kNameWidth = 50;
+  const auto side = [](const std::optional<MatchedTimes::Side>& each) {
+    return each ? fmt::format("{:>5} {:>9}", each->id, TimeText(each->duration))
+                : fmt::format("{:>5} {:>9}", "-", "-");
+  };
+  if (list.empty()) return;
+  Print(fmt::format("\n{} that changed most\n  {:>9}  {:>5} {:>9}  {:>5} {:>9}  NAME\n", title,
+                    "CHANGE", "ID", "THIS RUN", "ID", "BASELINE"));
+  for (std::size_t i = 0; i < std::min(list.size(), kShownMatches); ++i) {
+    Print(fmt::format("  {:>9}  {}  {}  {}\n", SignedTimeText(list[i].Difference()),
+                      side(list[i].current), side(list[i].baseline),
+                      Abbreviated(Printable(list[i].name), kNameWidth)));
+  }
+}
+
+void PrintComparison(const Comparison& comparison) {
+  Print("\n");
+  PrintParagraph(fmt::format("Baseline: {} of {}, {}.", AttemptName(comparison.baseline),
+                             FormatUiDate(comparison.baseline.start_time),
+                             comparison.baseline_reason));
+  if (comparison.baseline_outcome != Outcome::kSucceeded) {
+    PrintParagraph(fmt::format("The baseline is no full run: its outcome is {}.",
+                               NameOf(comparison.baseline_outcome)));
+  }
+  PrintParagraph(VerdictText(comparison));
+  PrintCausesOfDifference(comparison.causes);
+
+  std::vector<std::string> settings, operators;
+  settings.reserve(comparison.settings.size());
+  for (const SettingChange& setting : comparison.settings) settings.push_back(Describe(setting));
+  for (const MatchedTimes& query : comparison.queries) {
+    for (const OperatorChange& change : query.operators) {
+      operators.push_back(fmt::format("query {}: {}", query.current.value().id, Describe(change)));
+    }
+  }
+  PrintChanges("Changed settings", settings);
+  PrintChanges("Changed operators", operators);
+  if (comparison.causes.empty()) return;
+  PrintMatches("Queries", comparison.queries);
+  PrintMatches("Stages", comparison.stages);
+}
+
+ExitStatus RunCompare(const Arguments& arguments) {
+  const bool as_json = WantsJsonReport(arguments);
+  const std::optional<double> gate = GatePercent(arguments);
+  const Millis now = SystemClock().Now();
+  const OpenAttempt app = OpenApp(arguments, arguments.operands().front());
+  const OutcomeReport outcome = ExplainOutcome(app.summary, app.reader, now);
+  const bool failed = outcome.outcome == Outcome::kFailed || outcome.outcome == Outcome::kVanished;
+  const std::string failure = fmt::format("the run {}", NameOf(outcome.outcome));
+  Comparison comparison;
+  try {
+    comparison = CompareAsAsked(arguments, Run(app.summary, app.reader), now);
+  } catch (const CommandError& error) {
+    // A gate may forgive a first run its missing baseline, but must not miss its failure.
+    if (!failed) throw;
+    throw CommandError(gate ? ExitStatus::kFailed : error.status(),
+                       failure + ", and " + error.what());
+  }
+
+  try {
+    if (as_json) {
+      PrintJsonReport(
+          [&](JsonWriter& json) { WriteComparison(json, app.summary, outcome, comparison); });
+    } else {
+      PrintParagraph(fmt::format("{} ({})", app.summary.name, AttemptName(app.summary)));
+      PrintOutcome(outcome);
+      PrintComparison(comparison);
+    }
+    FlushOutput();
+  } catch (const OutputClosed&) {
+    if (!gate) throw;  // A gate holds whether or not its report is read.
+  }
+  if (!gate || (!failed && comparison.Percent() <= *gate)) return ExitStatus::kDone;
+  Warn(failed ? failure
+              : fmt::format("the run is {:.1f}% slower than its baseline; {:g}% is allowed",
+                            comparison.Percent(), *gate));
+  return ExitStatus::kFailed;
+}
+
+}  // namespace
+
+Command CompareCommand() {
+  return {
+      .name = "compare",
+      .summary = "Say why a run took longer, or less long, than another of the same job",
+      .operands = "APP [BASELINE]",
+      .min_operands = 1,
+      .max_operands = 2,
+      .options = {{kGateOption, "PERCENT",
+                   "Exit with 1 if the run failed, or is slower by more than this"},
+                  ReportFormatOption(),
+                  StoreOption()},
+      .notes = std::string(kAppNotes) +
+               "\nSo is BASELINE. The default is a typical earlier successful run in the store.",
+      .examples = {"app-2", "./new.zstd ./old.zstd --format json", "app-2 --fail-if-slower 20"},
+      .run = RunCompare};
+}
+
+}  // namespace afterglow

@@ -1,0 +1,116 @@
+#include "tools/diagnosis/compare/comparison.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "store/model/catalogue.h"
+#include "tools/diagnosis/compare/baseline.h"
+
+namespace afterglow {
+namespace {
+
+WorkChange ChangeOf(const Counterparts<Work>& pair, const SettingsDiff& settings) {
+  if (pair.baseline == nullptr || pair.current == nullptr) return {pair};
+  if (pair.current->query == nullptr) return {pair, {}, settings.OfApplication()};
+  return {pair, DiffPlans(pair.baseline->operators, pair.current->operators),
+          settings.OfQuery(pair.baseline->query->modified_configs,
+                           pair.current->query->modified_configs)};
+}
+
+void AddMatchedTimes(const Run& baseline, const Run& current, const WorkChange& change,
+                     Comparison& result) {
+  const Work none;
+  const Work& before = change.work.baseline != nullptr ? *change.work.baseline : none;
+  const Work& after = change.work.current != nullptr ? *change.work.current : none;
+  if (const SqlExecution* query = after.query != nullptr ? after.query : before.query) {
+    MatchedTimes times = {.name = query->description, .operators = change.operators};
+    if (before.query != nullptr)
+      times.baseline = {before.query->id, baseline.TimeOf(*before.query).length()};
+    if (after.query != nullptr)
+      times.current = {after.query->id, current.TimeOf(*after.query).length()};
+    result.queries.push_back(std::move(times));
+  }
+  for (const Counterparts<StageWork>& pair : MatchByKeys(before.stages, after.stages)) {
+    MatchedTimes& times = result.stages.emplace_back();
+    if (pair.baseline != nullptr) {
+      times.name = pair.baseline->name;
+      times.baseline = {pair.baseline->id, pair.baseline->duration};
+    }
+    if (pair.current != nullptr) {
+      times.name = pair.current->name;
+      times.current = {pair.current->id, pair.current->duration};
+    }
+  }
+}
+
+ComparedAs Judge(const Comparison& comparison, Outcome outcome) {
+  if (outcome == Outcome::kRunning) return ComparedAs::kRunning;
+  if (outcome != Outcome::kSucceeded) return ComparedAs::kFailed;
+  if (std::abs(comparison.Difference()) <= comparison.noise) return ComparedAs::kNoise;
+  return comparison.Difference() > 0 ? ComparedAs::kSlower : ComparedAs::kFaster;
+}
+
+Comparison CompareRuns(const Run& baseline, const Run& current, std::string reason,
+                       const std::vector<AttemptSummary>& recent, Millis now) {
+  Comparison result = {.baseline = baseline.summary(),
+                       .baseline_outcome = OutcomeOf(baseline.summary(), now),
+                       .baseline_reason = std::move(reason),
+                       .baseline_duration = baseline.time().length(),
+                       .duration = current.time().length(),
+                       .noise = NoiseAround(baseline.time().length(), recent)};
+  const Outcome outcome = OutcomeOf(current.summary(), now);
+  result.verdict = Judge(result, outcome);
+
+  const SettingsDiff settings(baseline, current);
+  const std::vector<Work> before = WorkOf(baseline);
+  const std::vector<Work> after = WorkOf(current);
+  std::set<SettingChange> changed(settings.OfApplication().begin(), settings.OfApplication().end());
+  std::vector<WorkChange> changes;
+  for (const Counterparts<Work>& pair : MatchByKeys(before, after)) {
+    const WorkChange& change = changes.emplace_back(ChangeOf(pair, settings));
+    changed.insert(change.settings.begin(), change.settings.end());
+    AddMatchedTimes(baseline, current, change, result);
+  }
+  result.settings.assign(changed.begin(), changed.end());
+  for (std::vector<MatchedTimes>* list : {&result.queries, &result.stages}) {
+    std::ranges::stable_sort(*list, std::greater(), [](const MatchedTimes& times) {
+      return std::abs(times.Difference());
+    });
+  }
+  if (result.Difference() > result.noise || result.verdict == ComparedAs::kFaster) {
+    result.causes =
+        Attribute(baseline, current, changes,
+                  outcome == Outcome::kSucceeded && result.baseline_outcome == Outcome::kSucceeded);
+  }
+  return result;
+}
+
+std::vector<AttemptSummary> SuccessesBefore(const Run& run, HistoryProvider& history, Millis now) {
+  return RecentSuccesses(RunsOfJob(history, run.summary()), run.summary(), now);
+}
+
+}  // namespace
+
+Comparison CompareWith(const Run& baseline, const Run& current, HistoryProvider& history,
+                       Millis now) {
+  return CompareRuns(baseline, current, "named in the request",
+                     SuccessesBefore(current, history, now), now);
+}
+
+Comparison CompareWithTypical(const Run& current, HistoryProvider& history, Millis now) {
+  std::vector<AttemptSummary> recent = SuccessesBefore(current, history, now);
+  while (!recent.empty()) {
+    TypicalRun typical = ChooseTypical(recent, current.summary());
+    const auto chosen = recent.begin() + static_cast<std::ptrdiff_t>(typical.position);
+    if (std::optional<StatusReader> reader = history.Open(*chosen)) {
+      return CompareRuns(Run(*chosen, std::move(*reader)), current, std::move(typical.reason),
+                         recent, now);
+    }
+    recent.erase(chosen);
+  }
+  throw NoBaseline(fmt::format("no baseline for {}: found no earlier successful run of '{}'",
+                               ToString(IdOf(current.summary())), current.summary().name));
+}
+
+}  // namespace afterglow
