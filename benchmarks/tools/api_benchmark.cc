@@ -10,12 +10,13 @@ namespace afterglow {
 namespace {
 
 // In `route`, {0} and {1} stand for the id and attempt of the widest stage.
-LogBenchmark Request(const std::string& name, const std::string& route) {
-  const auto run = [route](benchmark::State& state, Workload& workload) {
+LogBenchmark Request(const std::string& name, const std::string& route,
+                     std::string_view root = kSparkApiRoot) {
+  const auto run = [route, root](benchmark::State& state, Workload& workload) {
     const AttemptSummary& attempt = workload.attempt();
     const StageKey stage = workload.WidestStage();
     const std::string target =
-        fmt::format("{}applications/{}{}/{}", kSparkApiRoot, attempt.app_id,
+        fmt::format("{}applications/{}{}/{}", root, attempt.app_id,
                     attempt.attempt_id ? "/" + *attempt.attempt_id : "",
                     fmt::format(fmt::runtime(route), stage.id, stage.attempt));
     Store store(workload.store());
@@ -40,6 +41,7 @@ const PerLog kQueryBenchmarks = {
     Request("task_summary", "stages/{0}/{1}/taskSummary"),
     Request("slowest_tasks", "stages/{0}/{1}/taskList?sortBy=-runtime"),
     Request("sql", "sql?length=100"),
+    Request("diagnosis", "diagnosis", kOwnApiRoot),
 };
 
 }  // namespace

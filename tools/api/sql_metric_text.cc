@@ -21,13 +21,6 @@ bool HasStatistics(std::string_view type) {
 
 }  // namespace
 
-const SqlMetricValue* FindSqlMetric(const SqlMetrics& metrics, std::int64_t accumulator_id) {
-  const auto found =
-      std::ranges::lower_bound(metrics.values, accumulator_id, {}, &SqlMetricValue::accumulator_id);
-  if (found == metrics.values.end() || found->accumulator_id != accumulator_id) return nullptr;
-  return &*found;
-}
-
 std::string SqlMetricNumber(std::string_view type, std::int64_t number) {
   if (type == "sum") return FormatCount(number);
   if (type == "size") return FormatBytes(number);

@@ -3,12 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "store/model/sql.h"
+#include "store/model/sql_metrics.h"
 
 namespace afterglow {
-
-// The value of this accumulator, or null if nothing reported it. It lives as long as `metrics`.
-const SqlMetricValue* FindSqlMetric(const SqlMetrics& metrics, std::int64_t accumulator_id);
 
 // One number of a metric of this type (see SqlMetricDef): "1,234", "2.0 KiB", "1.3 s". A custom
 // type is formatted by a Java class, so it gives "N/A", as in a Spark server without that class.

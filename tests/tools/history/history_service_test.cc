@@ -8,6 +8,7 @@
 #include "tests/support/fake_clock.h"
 #include "tests/support/files.h"
 #include "tests/support/small_log.h"
+#include "tests/support/wait_until.h"
 #include "tools/history/log_probe.h"
 #include "tools/history/memory_history.h"
 #include "tools/history/store.h"
@@ -107,6 +108,7 @@ TEST_F(Service, FollowsALogThatIsRenamedAfterItWasListed) {
   AppendToFile(logs / "a.inprogress", LogJob(1) + LogEnd());
   std::filesystem::rename(logs / "a.inprogress", logs / "a");
   EXPECT_GE(Jobs("a"), 1);
+  WaitUntil("it has ended", [&] { return Summary("a").end_time.has_value(); });
   service->ScanNow();
   EXPECT_EQ(Jobs("a"), 2);
   EXPECT_EQ(Summary("a").end_time, 1700000009000);

@@ -1,0 +1,13 @@
+#pragma once
+
+// The values of Spark's settings, read as Spark reads them.
+
+#include "store/model/basics.h"
+
+namespace afterglow {
+
+// Bytes, from a whole number and a suffix: b, k, m, g, t or p, with or without a further b, in any
+// letter case. A bare number counts in `unit`.
+std::optional<std::int64_t> ParseSparkSize(std::string_view text, std::int64_t unit = 1);
+
+}  // namespace afterglow
