@@ -49,6 +49,8 @@ if(AFTERGLOW_SANITIZE MATCHES thread)
   target_compile_options(tools_server PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()
 
+include(cmake/web.cmake)
+
 add_executable(afterglow tools/cli/main.cc)
 target_link_libraries(afterglow PRIVATE ${allocator} tools_cli)
 

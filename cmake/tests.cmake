@@ -22,6 +22,16 @@ foreach(folder IN LISTS modules)
 endforeach()
 add_dependencies(tools_cli_test afterglow)
 
+# tests/tools/web/jobs.test.mjs becomes web_jobs.
+find_program(NODE node REQUIRED)
+file(GLOB browser_tests CONFIGURE_DEPENDS tests/tools/web/*.test.mjs)
+foreach(file IN LISTS browser_tests)
+  get_filename_component(name ${file} NAME_WE)
+  add_test(NAME web_${name} COMMAND ${NODE} ${file})
+  set_tests_properties(web_${name} PROPERTIES TIMEOUT 600
+                       ENVIRONMENT AFTERGLOW_BINARY=${PROJECT_BINARY_DIR}/afterglow)
+endforeach()
+
 add_test(NAME include_order COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
                                     -P ${PROJECT_SOURCE_DIR}/tests/include_order.cmake)
 

@@ -19,6 +19,7 @@ Api::Api(HistoryProvider& history, const Clock& clock) : history_(history), cloc
   AddDiagnosisRoute(routes_);
   AddEntityRoutes(routes_);
   AddExportRoutes(routes_);
+  AddListRoutes(routes_);
   AddLogDownloadRoute(routes_);
   AddOutcomeRoute(routes_);
   AddSearchRoutes(routes_);
@@ -27,8 +28,20 @@ Api::Api(HistoryProvider& history, const Clock& clock) : history_(history), cloc
   AddTaskTableRoute(routes_);
 }
 
-Response Api::Get(std::string_view target, JsonStyle style) const {
+Response AnswerOrError(const std::function<Response()>& answer) {
   try {
+    return answer();
+  } catch (const ApiError& error) {
+    return TextResponse(error.status(), error.what());
+  } catch (const ServiceStopping& error) {
+    return TextResponse(kHttpUnavailable, error.what());
+  } catch (const std::exception& error) {
+    return TextResponse(kHttpInternalError, error.what());
+  }
+}
+
+Response Api::Get(std::string_view target, JsonStyle style) const {
+  return AnswerOrError([&] {
     const Target parsed = ParseTarget(target);
     std::optional<RouteTable::Match> match = routes_.Find(parsed.segments);
     if (!match) {
@@ -42,13 +55,7 @@ Response Api::Get(std::string_view target, JsonStyle style) const {
     const int bad_value_status = IsSparkPath(parsed.segments) ? kHttpNotFound : kHttpBadRequest;
     return (*match->route)(
         {Parameters(std::move(values), bad_value_status), history_, clock_.Now(), style});
-  } catch (const ApiError& error) {
-    return TextResponse(error.status(), error.what());
-  } catch (const ServiceStopping& error) {
-    return TextResponse(kHttpUnavailable, error.what());
-  } catch (const std::exception& error) {
-    return TextResponse(kHttpInternalError, error.what());
-  }
+  });
 }
 
 }  // namespace afterglow

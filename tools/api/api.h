@@ -12,6 +12,9 @@ namespace afterglow {
 inline constexpr std::string_view kSparkApiRoot = "/api/v1/";
 inline constexpr std::string_view kOwnApiRoot = "/api/afterglow/v1/";
 
+// What `answer` returns, or the answer for what it throws.
+Response AnswerOrError(const std::function<Response()>& answer);
+
 // Spark's REST API and our additions to it, without sockets. `history` and `clock` must outlive it.
 class Api {
  public:

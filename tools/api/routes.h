@@ -11,6 +11,7 @@ void AddComparisonRoutes(RouteTable& routes);
 void AddDiagnosisRoute(RouteTable& routes);
 void AddEntityRoutes(RouteTable& routes);
 void AddExportRoutes(RouteTable& routes);
+void AddListRoutes(RouteTable& routes);
 void AddLogDownloadRoute(RouteTable& routes);
 void AddOutcomeRoute(RouteTable& routes);
 void AddSearchRoutes(RouteTable& routes);

@@ -7,6 +7,7 @@
 #include "tools/cli/stop_signals.h"
 #include "tools/cli/store_options.h"
 #include "tools/server/http_server.h"
+#include "tools/server/pages.h"
 #include "tools/server/site.h"
 
 namespace afterglow {
@@ -58,8 +59,16 @@ HttpOptions HttpOptionsOf(const Arguments& arguments, std::size_t descriptors) {
   return options;
 }
 
+SiteOptions SiteOptionsOf(const Arguments& arguments) {
+  const std::optional<std::string> base_path =
+      ParseBasePath(arguments.Text("base-path").value_or(""));
+  if (!base_path) throw UsageError("--base-path takes a plain path, such as /spark");
+  return {.base_path = *base_path};
+}
+
 ExitStatus RunServe(const Arguments& arguments) {
   ServiceOptions options = ServiceOptionsOf(arguments);
+  const SiteOptions site_options = SiteOptionsOf(arguments);
   StartServerLog(arguments);
   // First, so that a port in use leaves the store untouched and early clients are not turned away.
   const std::size_t descriptors = RaiseDescriptorLimit();
@@ -68,7 +77,7 @@ ExitStatus RunServe(const Arguments& arguments) {
       std::min(options.follow.max_logs, descriptors / kDescriptorsPerRunningLog);
   StopSignals signals;
   HistoryService service(std::move(options));
-  Site site(service, SystemClock());
+  Site site(service, SystemClock(), site_options);
   server.Start(std::bind_front(&Site::Answer, &site), std::bind_front(&Site::Record, &site));
   spdlog::info("listening on {}", server.url());
 
@@ -90,6 +99,7 @@ Command ServeCommand() {
       StoreOption(),
       {"host", "ADDRESS", "Where to listen (default: 127.0.0.1; 0.0.0.0 is every interface)"},
       {"port", "PORT", "The port (default: 18080; 0 picks a free one)"},
+      {"base-path", "PATH", "The prefix under which a proxy shows this server"},
       {"scan-interval", "TIME", "How often to look for new and changed logs (default: 10s)"},
       {"workers", "N", "Logs read at once in the background (default: 2)"},
       {"forget-deleted", "", "Drop an application when its log is deleted"},
@@ -105,7 +115,8 @@ Command ServeCommand() {
           .max_operands = Command::kAnyNumber,
           .options = std::move(options),
           .notes =
-              "Keeps the store up to date with the logs, and answers Spark's REST API from it.\n"
+              "Keeps the store up to date with the logs, and serves pages and Spark's REST API "
+              "from it.\n"
               "Without --logs it serves the store as it is. TIME ends in ms, s, m, h or d.",
           .examples = {"--logs /var/log/spark-events",
                        "--logs /logs/etl /logs/adhoc --store ./history --host 0.0.0.0",

@@ -8,7 +8,8 @@ namespace {
 std::string_view AreaOfTarget(std::string_view target) {
   constexpr std::pair<std::string_view, std::string_view> kAreasByPrefix[] = {
       {kSparkApiRoot, "spark_api"}, {kOwnApiRoot, "afterglow_api"}, {"/healthz", "monitoring"},
-      {"/readyz", "monitoring"},    {"/metrics", "monitoring"},
+      {"/readyz", "monitoring"},    {"/metrics", "monitoring"},     {"/history/", "pages"},
+      {"/static/", "pages"},
   };
   for (const auto& [prefix, area] : kAreasByPrefix) {
     if (target.starts_with(prefix)) return area;

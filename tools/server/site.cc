@@ -4,6 +4,7 @@
 
 #include "tools/api/target.h"
 #include "tools/server/logs_route.h"
+#include "tools/server/pages.h"
 
 namespace afterglow {
 namespace {
@@ -16,7 +17,8 @@ bool ClimbsUp(std::string_view target) {
 
 }  // namespace
 
-Site::Site(HistoryService& service, const Clock& clock) : service_(service), api_(service, clock) {
+Site::Site(HistoryService& service, const Clock& clock, SiteOptions options)
+    : service_(service), options_(std::move(options)), api_(service, clock) {
   RouteTable& routes = api_.routes();
   AddLogsRoute(routes, service);
   routes.Add("/healthz", [](const Request&) { return TextResponse(kHttpOk, "ok\n"); });
@@ -26,7 +28,7 @@ Site::Site(HistoryService& service, const Clock& clock) : service_(service), api
 
 Response Site::Answer(const HttpRequest& request) const {
   if (ClimbsUp(request.target)) return TextResponse(kHttpBadRequest, "a path may not hold '..'");
-  Response response = api_.Get(request.target);
+  Response response = AnswerOrError([&] { return Route(request); });
   if (response.status == kHttpInternalError) {
     spdlog::error("cannot answer {}: {}", request.target, response.Text());
   }
@@ -34,9 +36,27 @@ Response Site::Answer(const HttpRequest& request) const {
 }
 
 void Site::Record(const HttpRequest& request, int status, std::chrono::duration<double> time) {
-  requests_.Add(request.target, status, time.count());
+  requests_.Add(WithoutBasePath(request.target), status, time.count());
   spdlog::debug("{} {} {}: {} in {:.1f} ms", request.peer, request.method, request.target, status,
                 time.count() * 1e3);
+}
+
+std::string Site::WithoutBasePath(const std::string& target) const {
+  const std::string& base = options_.base_path;
+  if (base.empty() || !target.starts_with(base)) return target;
+  const std::string rest = target.substr(base.size());
+  if (rest.empty() || rest.starts_with('?')) return "/" + rest;
+  return rest.starts_with('/') ? rest : target;
+}
+
+Response Site::Route(const HttpRequest& request) const {
+  const std::string target = WithoutBasePath(request.target);
+  if (target.starts_with("/api/")) return api_.Get(target);
+  const std::optional<std::string> base_path =
+      ParseBasePath(request.Header("X-Forwarded-Context").value_or(options_.base_path));
+  if (!base_path) return TextResponse(kHttpBadRequest, "X-Forwarded-Context must be a plain path");
+  std::optional<Response> page = PageAt(ParseTarget(target).segments, *base_path, service_);
+  return page ? std::move(*page) : api_.Get(target);
 }
 
 Response Site::Readiness() const {

@@ -9,21 +9,28 @@
 
 namespace afterglow {
 
-// All that a history server answers: the API, and what its operator needs. `service` and `clock`
-// must outlive it. Any thread may use it.
+struct SiteOptions {
+  std::string base_path;  // From ParseBasePath(). Requests may come with it or without.
+};
+
+// All that a history server answers: the pages, the API, and what its operator needs. `service` and
+// `clock` must outlive it. Any thread may use it.
 class Site {
  public:
-  Site(HistoryService& service, const Clock& clock);
+  Site(HistoryService& service, const Clock& clock, SiteOptions options = {});
 
   Response Answer(const HttpRequest& request) const;
   // Notes an answer that was sent, for the metrics and the log.
   void Record(const HttpRequest& request, int status, std::chrono::duration<double> time);
 
  private:
+  std::string WithoutBasePath(const std::string& target) const;
+  Response Route(const HttpRequest& request) const;
   Response Readiness() const;
   Response Metrics() const;
 
   HistoryService& service_;
+  const SiteOptions options_;
   Api api_;
   RequestMetrics requests_;
 };

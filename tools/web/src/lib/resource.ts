@@ -1,0 +1,68 @@
+// Fetching from the REST API.
+
+import { createContext } from "preact";
+import { useCallback, useContext, useEffect, useState } from "preact/hooks";
+
+import { address, type Params } from "./router";
+
+export const ownApi = (path: string, params?: Params): string =>
+  address(`api/afterglow/v1/${path}`, params);
+export const sparkApi = (path: string, params?: Params): string =>
+  address(`api/v1/${path}`, params);
+
+export interface Failure {
+  /** 0 if the server did not answer. */
+  status: number;
+  message: string;
+}
+
+export interface Resource<T> {
+  /** While another address loads, still the answer of the last one. */
+  data?: T;
+  error?: Failure;
+  loading: boolean;
+  retry: () => void;
+}
+
+/** Milliseconds between refreshes of everything below; 0 for never. */
+export const RefreshPeriod = createContext(0);
+
+async function load<T>(url: string, signal: AbortSignal): Promise<{ data?: T; error?: Failure }> {
+  try {
+    const response = await fetch(url, { signal });
+    if (response.ok) return { data: (await response.json()) as T };
+    return { error: { status: response.status, message: await response.text() } };
+  } catch {
+    return { error: { status: 0, message: "The server does not answer." } };
+  }
+}
+
+/** The JSON at `url`. With no url, nothing is fetched. */
+export function useResource<T>(url: string | undefined): Resource<T> {
+  const period = useContext(RefreshPeriod);
+  const [state, setState] = useState<{ url?: string; data?: T; error?: Failure }>({});
+  const [tries, setTries] = useState(0);
+  useEffect(() => {
+    if (url === undefined) return;
+    const abort = new AbortController();
+    let timer: number | undefined;
+    const refresh = async (first: boolean): Promise<void> => {
+      if (first || !document.hidden) {
+        const result = await load<T>(url, abort.signal);
+        if (abort.signal.aborted) return;
+        // A failed refresh keeps what was shown.
+        setState((last) => ({ url, data: last.url === url ? last.data : undefined, ...result }));
+      }
+      if (period > 0) timer = setTimeout(() => void refresh(false), period);
+    };
+    void refresh(true);
+    return () => {
+      abort.abort();
+      clearTimeout(timer);
+    };
+  }, [url, period, tries]);
+  const retry = useCallback(() => setTries((count) => count + 1), []);
+  if (url === undefined) return { loading: false, retry };
+  const loading = state.url !== url;
+  return { data: state.data, error: loading ? undefined : state.error, loading, retry };
+}

@@ -1,0 +1,1 @@
+export const EnvironmentPage = (): null => null;

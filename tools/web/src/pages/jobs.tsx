@@ -1,0 +1,7 @@
+import type { VNode } from "preact";
+
+import { JobList } from "../components/entity_tables";
+
+export function JobsPage(): VNode {
+  return <JobList />;
+}

@@ -1,0 +1,7 @@
+import type { VNode } from "preact";
+
+import { QueryList } from "../components/entity_tables";
+
+export function QueriesPage(): VNode {
+  return <QueryList />;
+}

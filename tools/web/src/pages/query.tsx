@@ -1,0 +1,1 @@
+export const QueryPage = (): null => null;

@@ -1,0 +1,1 @@
+export const StagePage = (): null => null;

@@ -1,0 +1,7 @@
+import type { VNode } from "preact";
+
+import { StageList } from "../components/entity_tables";
+
+export function StagesPage(): VNode {
+  return <StageList />;
+}

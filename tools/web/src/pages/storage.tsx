@@ -1,0 +1,1 @@
+export const StoragePage = (): null => null;

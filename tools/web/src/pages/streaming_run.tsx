@@ -1,0 +1,1 @@
+export const StreamingRunPage = (): null => null;

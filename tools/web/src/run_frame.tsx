@@ -1,0 +1,190 @@
+// What every page of an application shares: finding the attempt, its heading and the tabs.
+
+import type { FunctionComponent, VNode } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+
+import { Empty, Loaded } from "./components/loaded";
+import { Status } from "./components/status";
+import { duration, instant } from "./lib/format";
+import { ownApi, RefreshPeriod, useResource } from "./lib/resource";
+import { param } from "./lib/router";
+import { CurrentRun, pageOf, Run, type Attempt, type Outcome } from "./lib/run";
+import { ComparePage } from "./pages/compare";
+import { EnvironmentPage } from "./pages/environment";
+import { ExecutorsPage } from "./pages/executors";
+import { JobPage } from "./pages/job";
+import { JobsPage } from "./pages/jobs";
+import { OverviewPage } from "./pages/overview";
+import { QueriesPage } from "./pages/queries";
+import { QueryPage } from "./pages/query";
+import { RddPage } from "./pages/rdd";
+import { StagePage } from "./pages/stage";
+import { StagesPage } from "./pages/stages";
+import { StoragePage } from "./pages/storage";
+import { StreamingPage } from "./pages/streaming";
+import { StreamingRunPage } from "./pages/streaming_run";
+
+// But for the first and the last, these are Spark's addresses.
+const TABS: { title: string; path: string; pages: Record<string, FunctionComponent> }[] = [
+  { title: "Overview", path: "", pages: { "": OverviewPage } },
+  { title: "Jobs", path: "jobs", pages: { "": JobsPage, job: JobPage } },
+  {
+    title: "Stages",
+    path: "stages",
+    pages: { "": StagesPage, stage: StagePage, pool: StagesPage },
+  },
+  { title: "SQL", path: "SQL", pages: { "": QueriesPage, execution: QueryPage } },
+  { title: "Executors", path: "executors", pages: { "": ExecutorsPage } },
+  { title: "Storage", path: "storage", pages: { "": StoragePage, rdd: RddPage } },
+  {
+    title: "Streaming",
+    path: "StreamingQuery",
+    pages: { "": StreamingPage, statistics: StreamingRunPage },
+  },
+  { title: "Environment", path: "environment", pages: { "": EnvironmentPage } },
+  { title: "Compare", path: "compare", pages: { "": ComparePage } },
+];
+
+// A vanished run may only be idle.
+const REFRESH_PERIODS: Record<Outcome, number> = {
+  running: 2000,
+  vanished: 30_000,
+  succeeded: 0,
+  failed: 0,
+};
+
+/** `attempts` are newest first. YARN asks for attempt 1 even if the log has no attempt id. */
+function attemptNamed(attempts: Attempt[], id: string | undefined): Attempt | undefined {
+  if (id === undefined) return attempts[0];
+  return (
+    attempts.find((each) => each.attemptId === id) ??
+    attempts.find((each) => id === "1" && each.attemptId === undefined)
+  );
+}
+
+function Heading({ run, attempts }: { run: Run; attempts: Attempt[] }): VNode {
+  const { attempt } = run;
+  return (
+    <div class="run-heading">
+      <div>
+        <h1>{attempt.name || attempt.id}</h1>
+        <Status status={attempt.outcome} />
+        {attempt.logDeleted ? (
+          <span class="muted push">The log has been deleted</span>
+        ) : (
+          <a class="button push" href={run.spark("logs")} download>
+            Download log
+          </a>
+        )}
+      </div>
+      <p class="muted">
+        <span>{attempt.id}</span>
+        <span>{attempt.user}</span>
+        <span>started {instant(attempt.startTime)}</span>
+        {attempt.duration !== undefined && <span>took {duration(attempt.duration)}</span>}
+        {attempt.sparkVersion && <span>Spark {attempt.sparkVersion}</span>}
+        {attempts.length > 1 && (
+          <span class="links">
+            attempt
+            {[...attempts].reverse().map((each) =>
+              each === attempt ? (
+                <strong key="this">{each.attemptId ?? "–"}</strong>
+              ) : (
+                <a key={each.attemptId} href={pageOf(each)}>
+                  {each.attemptId ?? "–"}
+                </a>
+              ),
+            )}
+          </span>
+        )}
+      </p>
+    </div>
+  );
+}
+
+function RunPages({
+  attempts,
+  attempt,
+  path,
+}: {
+  attempts: Attempt[];
+  attempt: Attempt;
+  path: string[];
+}): VNode {
+  const run = useMemo(() => new Run(attempt), [attempt]);
+  const [tabPath = "", pagePath = ""] = path;
+  const tab = TABS.find((each) => each.path === tabPath);
+  const Page = tab && Object.hasOwn(tab.pages, pagePath) ? tab.pages[pagePath] : undefined;
+  useEffect(() => {
+    document.title = `${tab?.title ?? "Not found"} · ${attempt.name} · Afterglow`;
+  }, [tab, attempt.name]);
+  return (
+    <CurrentRun.Provider value={run}>
+      <Heading run={run} attempts={attempts} />
+      <nav class="tabs" aria-label="Pages of this application">
+        {TABS.map((each) => (
+          <a
+            key={each.path}
+            href={run.page(each.path && `${each.path}/`)}
+            aria-current={each === tab ? "page" : undefined}
+          >
+            {each.title}
+          </a>
+        ))}
+      </nav>
+      <div class="stack" key={[attempt.attemptId, ...path, param("id"), param("attempt")].join()}>
+        {Page ? <Page /> : <Empty>There is no such page.</Empty>}
+      </div>
+    </CurrentRun.Provider>
+  );
+}
+
+interface FrameProps {
+  id: string;
+  /** What follows the id: perhaps an attempt, then a page. */
+  path: string[];
+}
+
+function Attempts({
+  id,
+  path,
+  onOutcome,
+}: FrameProps & { onOutcome: (outcome: Outcome) => void }): VNode {
+  const found = useResource<{ attempts: Attempt[] }>(
+    ownApi(`applications/${encodeURIComponent(id)}`),
+  );
+  const attemptId = TABS.some((tab) => tab.path === path[0]) ? undefined : path[0];
+  const attempt = attemptNamed(found.data?.attempts ?? [], attemptId);
+  useEffect(() => attempt && onOutcome(attempt.outcome), [attempt, onOutcome]);
+  return (
+    <Loaded
+      resource={found}
+      what="the application"
+      absent={`There is no application ${id} here, or none that you may see.`}
+    >
+      {({ attempts }) =>
+        attempt ? (
+          <RunPages
+            attempts={attempts}
+            attempt={attempt}
+            path={path.slice(attemptId === undefined ? 0 : 1)}
+          />
+        ) : (
+          <Empty>
+            This application has no attempt {attemptId}.{" "}
+            <a href={pageOf({ id })}>Show the newest.</a>
+          </Empty>
+        )
+      }
+    </Loaded>
+  );
+}
+
+export function RunFrame(props: FrameProps): VNode {
+  const [outcome, setOutcome] = useState<Outcome>("succeeded");
+  return (
+    <RefreshPeriod.Provider value={REFRESH_PERIODS[outcome]}>
+      <Attempts {...props} onOutcome={setOutcome} />
+    </RefreshPeriod.Provider>
+  );
+}
