@@ -19,13 +19,19 @@ Api::Api(HistoryProvider& history, const Clock& clock) : history_(history), cloc
   AddDiagnosisRoute(routes_);
   AddEntityRoutes(routes_);
   AddExportRoutes(routes_);
+  AddGraphRoutes(routes_);
   AddListRoutes(routes_);
   AddLogDownloadRoute(routes_);
   AddOutcomeRoute(routes_);
   AddSearchRoutes(routes_);
+  AddStageDetailRoutes(routes_);
   AddStageRoutes(routes_);
   AddStreamingRoutes(routes_);
+  AddTaskDistributionRoute(routes_);
+  AddTaskRowsRoute(routes_);
   AddTaskTableRoute(routes_);
+  AddTaskTimelineRoute(routes_);
+  AddTimelineRoute(routes_);
 }
 
 Response AnswerOrError(const std::function<Response()>& answer) {

@@ -1,0 +1,53 @@
+// What was skipped or repaired in the log.
+
+import type { VNode } from "preact";
+
+import { Fold } from "../../components/layout";
+import { count } from "../../lib/format";
+
+export interface Anomaly {
+  kind: string;
+  subject: string;
+  count: number;
+  examples: string[];
+}
+
+const KINDS: Record<string, string> = {
+  "skipped-line": "Lines skipped",
+  "repaired-line": "Lines repaired",
+  "unknown-event": "Events of an unknown type",
+  "unpaired-event": "Events about something that was not open",
+  "listener-error": "Events that could not be applied",
+  "unreadable-log": "Reading stopped early",
+};
+/** These leave out what Spark logged; the other kinds are found in sound logs too. */
+const LOSSES = ["skipped-line", "listener-error", "unreadable-log"];
+
+export function DamageWarning({ anomalies }: { anomalies: Anomaly[] }): VNode | null {
+  if (!anomalies.some(({ kind }) => LOSSES.includes(kind))) return null;
+  return (
+    <p class="problem" role="note">
+      Part of this log could not be read, so these pages may be incomplete. The oddities are listed
+      at the end of this page.
+    </p>
+  );
+}
+
+export function Anomalies({ anomalies }: { anomalies: Anomaly[] }): VNode | null {
+  if (anomalies.length === 0) return null;
+  return (
+    <Fold title="Oddities in the log" name="oddities">
+      <div class="stack">
+        {anomalies.map((anomaly, index) => (
+          <div key={index}>
+            <h3 class="wrap">
+              {KINDS[anomaly.kind] ?? anomaly.kind} ({count(anomaly.count)}){" "}
+              <span class="muted">{anomaly.subject}</span>
+            </h3>
+            {anomaly.examples.length > 0 && <pre>{anomaly.examples.join("\n")}</pre>}
+          </div>
+        ))}
+      </div>
+    </Fold>
+  );
+}
