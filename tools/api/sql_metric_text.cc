@@ -15,11 +15,12 @@ std::string FormatTenths(std::int64_t tenths) {
   return tenths % 10 == 0 ? whole : fmt::format("{}.{}", whole, std::abs(tenths % 10));
 }
 
-bool HasStatistics(std::string_view type) {
-  return type == "size" || type == "timing" || type == "nsTiming" || type == "average";
-}
-
 }  // namespace
+
+bool SqlMetricHasSpread(std::string_view type, const SqlMetricValue& value) {
+  return value.count >= 2 &&
+         (type == "size" || type == "timing" || type == "nsTiming" || type == "average");
+}
 
 std::string SqlMetricNumber(std::string_view type, std::int64_t number) {
   if (type == "sum") return FormatCount(number);
@@ -32,7 +33,7 @@ std::string SqlMetricNumber(std::string_view type, std::int64_t number) {
 
 std::string SqlMetricText(std::string_view type, const SqlMetricValue& value) {
   const auto text = [&](std::int64_t number) { return SqlMetricNumber(type, number); };
-  if (!HasStatistics(type) || value.count < 2) return text(value.total);
+  if (!SqlMetricHasSpread(type, value)) return text(value.total);
   const std::string where =
       value.max_on_driver ? "driver"
                           : fmt::format(FMT_COMPILE("stage {}.{}: task {}"), value.max_stage.id,

@@ -11,6 +11,9 @@ namespace afterglow {
 // type is formatted by a Java class, so it gives "N/A", as in a Spark server without that class.
 std::string SqlMetricNumber(std::string_view type, std::int64_t number);
 
+// Whether Spark shows its minimum, median and maximum.
+bool SqlMetricHasSpread(std::string_view type, const SqlMetricValue& value);
+
 // Spark's string: one number, or a heading and a line of total, minimum, median and maximum.
 std::string SqlMetricText(std::string_view type, const SqlMetricValue& value);
 
