@@ -1,0 +1,92 @@
+// The panel for the selected operator or codegen group.
+
+import { Fragment, type VNode } from "preact";
+
+import { Facts } from "../../components/layout";
+import { IdLinks } from "../../components/text";
+import { setParams } from "../../lib/router";
+import { useRun } from "../../lib/run";
+import type { Metric, Plan, PlanNode } from "./plan";
+
+function MetricRow({ metric }: { metric: Metric }): VNode {
+  const run = useRun();
+  const { name, type, total, min, median, max, maxStageId, maxStageAttemptId, maxTaskId } = metric;
+  return (
+    <tr>
+      <td>
+        {name}
+        {max && max.value > 0 && (
+          <small class="muted">
+            min {min?.text} · median {median?.text} · max {max.text}{" "}
+            {maxStageId === undefined ? (
+              "on the driver"
+            ) : (
+              <a href={run.stagePage(maxStageId, maxStageAttemptId)}>
+                in stage {maxStageId}.{maxStageAttemptId}, task {maxTaskId}
+              </a>
+            )}
+          </small>
+        )}
+      </td>
+      {/* Only its Java class can format a custom metric. */}
+      <td class="number">{type.startsWith("v2Custom") ? total?.value : total?.text}</td>
+    </tr>
+  );
+}
+
+export function OperatorPanel({
+  plan,
+  node,
+  query,
+}: {
+  plan: Plan;
+  node: PlanNode;
+  query: number;
+}): VNode {
+  const run = useRun();
+  const group = plan.nodes[node.clusterId ?? -1];
+  const members = plan.nodes.filter(({ clusterId }) => clusterId === node.id).reverse();
+  // An operator without metrics ran wherever its group did.
+  const stageIds = node.stageIds.length > 0 ? node.stageIds : (group?.stageIds ?? []);
+  const links = (nodes: PlanNode[]): VNode[] =>
+    nodes.map(({ id, name }, index) => (
+      <Fragment key={id}>
+        {index > 0 && " → "}
+        <a href={run.queryPage(query, id)}>{name}</a>
+      </Fragment>
+    ));
+  const isZero = ({ total, max }: Metric): boolean => !total?.value && !max?.value;
+  const zeros = node.metrics.filter(isZero);
+  return (
+    <div class="operator" role="region" aria-label="Selected operator">
+      <header>
+        <h3>{node.name}</h3>
+        <button onClick={() => setParams({ node: undefined })}>Close</button>
+      </header>
+      <Facts
+        facts={[
+          [
+            "Stages",
+            stageIds.length > 0 && <IdLinks ids={stageIds} to={(id) => run.stagePage(id)} />,
+          ],
+          ["Codegen group", group && links([group])],
+          ["Operators", members.length > 0 && links(members)],
+        ]}
+      />
+      {node.description !== node.name && <pre class="wrap">{node.description}</pre>}
+      <table>
+        <tbody>
+          {node.metrics
+            .filter((metric) => !isZero(metric))
+            .map((metric, index) => (
+              <MetricRow key={index} metric={metric} />
+            ))}
+        </tbody>
+      </table>
+      <small class="muted">
+        {node.metrics.length === 0 && "It reported no metrics."}
+        {zeros.length > 0 && `Zero: ${zeros.map(({ name }) => name).join(", ")}.`}
+      </small>
+    </div>
+  );
+}
