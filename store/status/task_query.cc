@@ -73,7 +73,10 @@ void VisitPage(const StatusReader& reader, const TaskQuery& query,
     std::vector<Rank> ranks = (ranker.*ranks_of)(query.sort_by);
     const auto position = static_cast<std::uint32_t>(block_keys.size());
     block_keys.emplace_back(key);
+    const std::vector<bool> admitted =
+        query.admits ? query.admits(block) : std::vector<bool>(ids.size(), true);
     for (std::uint32_t row = 0; row < ids.size(); ++row) {
+      if (!admitted[row]) continue;
       if (query.statuses.empty() || std::ranges::count(query.statuses, ranker.status(row)) > 0) {
         first.Add({std::move(ranks[row]), ids[row], position, row});
       }
@@ -91,7 +94,7 @@ void ForEachTask(const StatusReader& reader, const TaskQuery& query, const TaskV
   if (query.sort_by.IsText()) {
     VisitPage(reader, query, &TaskRanks::Texts, visit);
   } else {
-    VisitPage(reader, query, &TaskRanks::Numbers, visit);
+    VisitPage(reader, query, query.unranked ? &TaskRanks::Unranked : &TaskRanks::Numbers, visit);
   }
 }
 

@@ -19,7 +19,10 @@ struct TaskQuery {
   bool descending = false;
   std::size_t offset = 0;
   std::size_t length = std::numeric_limits<std::size_t>::max();
-  Millis now = 0;  // See TimesOf().
+  Millis now = 0;         // See TimesOf().
+  bool unranked = false;  // Sorts by TaskRanks::Unranked(), rather than as Spark does.
+  // If set, it is called once with each block and says which of its rows may be shown.
+  std::function<std::vector<bool>(const TaskBlock&)> admits;
 };
 
 // Calls `visit` with each task of the page, in order. An unknown stage has no tasks.

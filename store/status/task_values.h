@@ -58,11 +58,12 @@ class TaskRanks {
   // metric v of a task that did not succeed ranks as -v-1, and that without metrics a task's
   // metrics, scheduler delay and getting-result time rank as -1.
   std::vector<std::int64_t> Numbers(TaskValue value) const;
+  // The same numbers as they are, whatever became of the task.
+  std::vector<std::int64_t> Unranked(TaskValue value) const;
   // One per row, for a value that IsText(). An absent text is empty.
   std::vector<std::string> Texts(TaskValue value) const;
 
  private:
-  std::vector<std::int64_t> Unranked(TaskValue value) const;
   std::vector<std::int64_t> Times(TaskField field) const;
   std::vector<std::int64_t> Sum(std::initializer_list<std::size_t> slots) const;
 

@@ -1,0 +1,174 @@
+// The table of a stage's tasks, which the server filters, sorts and pages.
+
+import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+
+import { Chips, SearchBox } from "../../components/filters";
+import { Section } from "../../components/layout";
+import { Loaded } from "../../components/loaded";
+import { Status } from "../../components/status";
+import { pagingOf, pagingParams, Table, type Column } from "../../components/table";
+import { LogLinks, LongText } from "../../components/text";
+import { instant } from "../../lib/format";
+import { useResource } from "../../lib/resource";
+import { numberParam, param, setParams } from "../../lib/router";
+import { useRun, type Run } from "../../lib/run";
+import { METRICS } from "./metrics";
+import { localityText, stageRoute, type Accumulator, type Metrics, type Stage } from "./model";
+import { MoreSwitch } from "./more_switch";
+
+interface Task {
+  id: number;
+  index: number;
+  attempt: number;
+  speculative: boolean;
+  status: string;
+  locality: string;
+  executorId: string;
+  host: string;
+  launchTime: number;
+  error?: string;
+  cause?: string;
+  metrics: Metrics;
+  accumulatorUpdates: Accumulator[];
+}
+
+const MORE = "columns";
+
+function taskColumns(run: Run, stage: Stage, rows: Task[], sort: string): Column<Task>[] {
+  const logs = new Map(stage.executors.map((each) => [each.id, each.logs]));
+  const more = param(MORE) !== undefined;
+  const any = (test: (task: Task) => unknown): boolean => rows.some(test);
+  const columns: Column<Task>[] = [
+    { title: "Task", sort: "id", kind: "number", cell: (task) => task.id },
+    { title: "Index", sort: "index", kind: "number", cell: (task) => task.index },
+    {
+      title: "Attempt",
+      sort: "attempt",
+      kind: "number",
+      cell: (task) => `${task.attempt}${task.speculative ? " (speculative)" : ""}`,
+      hidden: !more && !any((task) => task.attempt > 0),
+    },
+    { title: "Status", sort: "status", cell: (task) => <Status status={task.status} /> },
+    {
+      title: "Executor",
+      sort: "executorId",
+      cell: ({ executorId }) => <a href={run.executorPage(executorId)}>{executorId}</a>,
+    },
+    { title: "Host", sort: "host", cell: (task) => task.host },
+    {
+      title: "Locality",
+      sort: "locality",
+      cell: (task) => localityText(task.locality),
+      hidden: !more && Object.keys(stage.localities).length < 2,
+    },
+    { title: "Launched", sort: "launchTime", cell: (task) => instant(task.launchTime) },
+    ...METRICS.map(({ name, title, format, main }): Column<Task> => ({
+      title,
+      sort: name,
+      kind: "number",
+      cell: (task) => format(task.metrics[name]),
+      hidden: !(main || more) || !(name in stage.metrics || any((task) => task.metrics[name])),
+    })),
+    {
+      title: "Accumulators",
+      cell: (task) =>
+        task.accumulatorUpdates.map(({ id, name, update }) => (
+          <div key={id}>
+            <LongText text={`${name ?? id}: ${update ?? ""}`} />
+          </div>
+        )),
+      hidden: !any((task) => task.accumulatorUpdates.length > 0),
+    },
+    {
+      title: "Logs",
+      cell: (task) => <LogLinks logs={logs.get(task.executorId)} />,
+      hidden: !any((task) => Object.keys(logs.get(task.executorId) ?? {}).length > 0),
+    },
+    {
+      title: "Error",
+      sort: "error",
+      kind: "wide",
+      cell: ({ error, cause }) => error && <LongText text={error} headline={cause} />,
+      hidden: !any((task) => task.error),
+    },
+  ];
+  const sorted = sort.replace(/^-/, "");
+  return columns.map((column) => (column.sort === sorted ? { ...column, hidden: false } : column));
+}
+
+function ExecutorChoice({ stage }: { stage: Stage }): VNode | null {
+  const chosen = param("executor") ?? "";
+  if (stage.executors.length < 2 && !chosen) return null;
+  const ids = stage.executors.map(({ id }) => id);
+  return (
+    <select
+      aria-label="Executor"
+      value={chosen}
+      onChange={(event) => setParams({ executor: event.currentTarget.value, page: undefined })}
+    >
+      <option value="">All executors</option>
+      {ids
+        .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
+        .map((id) => (
+          <option key={id} value={id}>
+            Executor {id}
+          </option>
+        ))}
+    </select>
+  );
+}
+
+export function Tasks({ stage }: { stage: Stage }): VNode {
+  const run = useRun();
+  const paging = pagingOf("", "id", 25);
+  const task = numberParam("task");
+  const filters = { status: param("status"), executor: param("executor"), q: param("q") };
+  const list = useResource<{ total: number; statuses: Record<string, number>; rows: Task[] }>(
+    stageRoute(run, stage, "tasks", { ...pagingParams(paging), ...filters, task }),
+  );
+  const place = useRef<HTMLDivElement>(null);
+  const shown = useRef("");
+  // These two are chosen by links from elsewhere on the page.
+  const chosen = `${task ?? ""}${filters.executor ?? ""}`;
+  useEffect(() => {
+    if (list.loading || chosen === shown.current) return;
+    shown.current = chosen;
+    place.current?.scrollIntoView({ block: "nearest" });
+  }, [list.loading, chosen]);
+
+  const controls = (
+    <>
+      {task === undefined ? (
+        <>
+          <Chips name="status" label="Status" counts={list.data?.statuses ?? {}} />
+          <ExecutorChoice stage={stage} />
+          <SearchBox name="q" label="Search id, host or error" />
+        </>
+      ) : (
+        <button onClick={() => setParams({ task: undefined })}>Show all tasks</button>
+      )}
+      <MoreSwitch name={MORE} label="All columns" />
+    </>
+  );
+  return (
+    <div ref={place} class="stage-tasks">
+      <Section title={task === undefined ? "Tasks" : `Task ${task}`} aside={controls}>
+        <Loaded resource={list} what="the tasks">
+          {({ rows, total }) => (
+            <>
+              <Table
+                columns={taskColumns(run, stage, rows, paging.sort)}
+                rows={rows}
+                total={total}
+                paging={paging}
+                empty="No task of this stage attempt matches."
+              />
+              {rows.length === 1 && rows[0]?.error && <pre>{rows[0].error}</pre>}
+            </>
+          )}
+        </Loaded>
+      </Section>
+    </div>
+  );
+}
