@@ -39,7 +39,7 @@ export interface ChartProps {
   onPick?: (index: number) => void;
 }
 
-const HEIGHT = 180;
+const HEIGHT = 190;
 const PALETTE_SIZE = 6;
 const AXIS_FONT = "11px system-ui, sans-serif";
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
@@ -140,7 +140,13 @@ function optionsOf(latest: () => ChartProps, onPoint: (index?: number) => void):
       y: { range: (_, min, max) => [Math.min(min, 0), Math.max(max * 1.1, 1)] },
     },
     axes: [
-      { ...axis, size: 38, space: 90, values: (_, at, _axis, _gap, step) => timeTicks(at, step) },
+      {
+        ...axis,
+        size: 42,
+        gap: 9,
+        space: 90,
+        values: (_, at, _axis, _gap, step) => timeTicks(at, step),
+      },
       { ...axis, size: 72, incrs: unit.steps, values: (_, ticks) => ticks.map(unit.tick) },
     ],
     series: [
@@ -148,7 +154,7 @@ function optionsOf(latest: () => ChartProps, onPoint: (index?: number) => void):
       ...series.map((each, index): uPlot.Series => {
         const paint = painted(colorOf(each, index));
         if (each.mark) return { paths: () => null, points: { show: false } };
-        if (stacked) return { stroke: paint, fill: paint, points: { fill: paint } };
+        if (stacked) return { stroke: paint, fill: paint, points: { show: false } };
         return { stroke: paint, width: 1.5, points: { fill: paint } };
       }),
     ],

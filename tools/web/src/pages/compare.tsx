@@ -32,10 +32,10 @@ function Compared({ runs }: { runs: JobRun[] }): VNode {
       {comparable ? (
         <Loaded resource={resource} what="the comparison" absent={absent}>
           {(data) => (
-            <>
+            <div class="stack">
               <Verdict comparison={data} />
               <Causes causes={data.causes} />
-            </>
+            </div>
           )}
         </Loaded>
       ) : (

@@ -28,26 +28,16 @@ function Pairs({
   pairs: Pair[];
 }): VNode | null {
   if (pairs.length === 0) return null;
+  const columns = [subject, "Baseline", "This run"].map((heading, index): Column<Pair> => ({
+    title: heading,
+    cell: (pair) => pair[index],
+  }));
+  const paging = pagingOf(`${subject.toLowerCase()}-changes-`, "", PAGE_SIZE);
   return (
     <Section title={title}>
-      <table class="compare-pair">
-        <thead>
-          <tr>
-            <th>{subject}</th>
-            <th>Baseline</th>
-            <th>This run</th>
-          </tr>
-        </thead>
-        <tbody>
-          {pairs.map((cells, row) => (
-            <tr key={row}>
-              {cells.map((cell, column) => (
-                <td key={column}>{cell}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
+      <div class="compare-pair stack">
+        <LocalTable columns={columns} rows={pairs} paging={paging} empty="" />
+      </div>
     </Section>
   );
 }

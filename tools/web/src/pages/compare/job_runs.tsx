@@ -5,12 +5,13 @@ import type { VNode } from "preact";
 import { Chart, type Series } from "../../components/chart";
 import { Section } from "../../components/layout";
 import { duration, instant } from "../../lib/format";
-import { param, setParams } from "../../lib/router";
+import { navigate, param } from "../../lib/router";
 import { useRun } from "../../lib/run";
 import { nameOf, type JobRun } from "./comparison";
 
+/** Other parameters are dropped, as they page and sort the last comparison. */
 const choose = (baseline: string): void =>
-  setParams({ baseline, "query-page": undefined, "stage-page": undefined });
+  navigate(location.pathname + (baseline && `?${new URLSearchParams({ baseline })}`));
 
 function BaselineChoice({ others }: { others: JobRun[] }): VNode {
   const chosen = param("baseline") ?? "";

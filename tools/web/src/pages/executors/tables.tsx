@@ -81,7 +81,10 @@ export function ExecutorSummary({ executors }: { executors: Executor[] }): VNode
     ...FIGURES.map(([title, field, format]) => total(title, (each) => each[field], format)),
   ];
   return (
-    <Section title="Summary">
+    <Section
+      title="Summary"
+      aside={<small class="muted">The driver's task time is its uptime</small>}
+    >
       <LocalTable columns={columns} rows={groups} paging={pagingOf("summary-")} empty="" />
     </Section>
   );

@@ -50,7 +50,9 @@ export function ReportParts({ report }: { report: Report }): VNode {
       aside={<span class="muted">In batch {report.batchId}</span>}
     >
       {sources.map((source) => part(`Source: ${source.description}`, sourceFacts(source)))}
-      {stateOperators.map((state) => part(`State: ${state.operatorName}`, stateFacts(state)))}
+      {stateOperators.map((state) =>
+        part(`State: ${state.operatorName || "(no name)"}`, stateFacts(state)),
+      )}
       {part(`Sink: ${sink.description}`, [
         ["Rows", count(outputRows(report))],
         ...Object.entries(sink.metrics),
