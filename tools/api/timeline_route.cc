@@ -6,7 +6,7 @@
 
 #include "tools/api/api.h"
 #include "tools/api/routes.h"
-#include "tools/diagnosis/stage_tasks.h"
+#include "tools/diagnosis/rule.h"
 
 namespace afterglow {
 namespace {
@@ -145,14 +145,15 @@ SpanList JobSpans(const Run& run, const TimelineScope& scope, Interval window) {
   return spans;
 }
 
-std::vector<const RunStage*> StagesInView(const Run& run, const TimelineScope& scope,
-                                          Interval window) {
+// Also those that ended before the window, as a task can outlive its stage.
+std::vector<const RunStage*> StagesBegunBy(Millis time, const Run& run,
+                                           const TimelineScope& scope) {
   std::set<std::int32_t> of_job;
   if (scope.job) of_job.insert(scope.job->stage_ids.begin(), scope.job->stage_ids.end());
   std::vector<const RunStage*> stages;
   for (const RunStage& stage : run.stages()) {
     if (scope.job && !of_job.contains(stage.key.id)) continue;
-    if (stage.time.end >= window.begin && stage.time.begin <= window.end) stages.push_back(&stage);
+    if (stage.time.begin <= time) stages.push_back(&stage);
   }
   return stages;
 }
@@ -180,12 +181,15 @@ SpanList ExecutorSpans(const Run& run, Interval window) {
   SpanList spans(window);
   for (const ExecutorData& executor : run.executors()) {
     if (executor.id == "driver" && executor.cores == 0) continue;
+    const bool lost = WasLost(executor);
+    const std::string_view removal = lost ? "LOST" : "REMOVED";
     spans.Add({.id = executor.id,
                .attempt = std::nullopt,
                .name = executor.host,
-               .status = executor.remove_time ? "REMOVED" : "ACTIVE",
+               .status = executor.remove_time ? removal : "ACTIVE",
                .reason = executor.remove_reason,
-               .time = LifeOfExecutor(executor, run)});
+               .time = LifeOfExecutor(executor, run),
+               .failed = lost});
   }
   return spans;
 }
@@ -206,11 +210,20 @@ SteppedMeans BusyCores(const Run& run, const std::vector<const RunStage*>& stage
   }
   SteppedMeans busy(window);
   for (const RunStage* stage : stages) {
-    const StageTasks tasks(run, *stage);
-    for (const TaskFacts& task : tasks.all()) {
-      const auto cores = cores_per_task.find(tasks.Text(task.executor));
-      busy.Add(task.time, cores == cores_per_task.end() ? 1 : cores->second);
-    }
+    const auto add_tasks = [&](std::string_view, std::string_view bytes) {
+      const TaskBlock block(bytes);
+      const std::vector<Millis> launches = block.Column(TaskColumn::kLaunchTime);
+      const std::vector<Millis> finishes = block.Column(TaskColumn::kFinishTime);
+      const std::vector<std::int64_t> executors = block.Column(TaskColumn::kExecutorId);
+      for (std::size_t row = 0; row < block.size(); ++row) {
+        const auto cores = cores_per_task.find(block.Text(executors[row]).value_or(""));
+        busy.Add({launches[row], finishes[row] > 0 ? finishes[row] : stage->time.end},
+                 cores == cores_per_task.end() ? 1 : cores->second);
+      }
+      return true;
+    };
+    run.reader().snapshot().Scan(Key<TaskBlock>(stage->key.id, stage->key.attempt),
+                                 kv::Order::kAscending, add_tasks);
   }
   return busy;
 }
@@ -221,11 +234,11 @@ Response GetTimeline(const Request& request, const OpenAttempt& attempt) {
   const Interval window = Interval{request.parameters.Long("from", scope.time.begin),
                                    request.parameters.Long("to", scope.time.end)}
                               .Within(scope.time);
-  const std::vector<const RunStage*> in_view = StagesInView(run, scope, window);
+  const std::vector<const RunStage*> begun = StagesBegunBy(window.end, run, scope);
   return request.Json([whole = scope.time, window, jobs = JobSpans(run, scope, window),
-                       stages = StageSpans(in_view, window), executors = ExecutorSpans(run, window),
+                       stages = StageSpans(begun, window), executors = ExecutorSpans(run, window),
                        held = HeldCores(run, window),
-                       busy = BusyCores(run, in_view, window)](JsonWriter& json) {
+                       busy = BusyCores(run, begun, window)](JsonWriter& json) {
     json.BeginObject();
     json.Field("begin", whole.begin);
     json.Field("end", whole.end);

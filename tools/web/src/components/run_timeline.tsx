@@ -47,15 +47,17 @@ function workBar(noun: string, span: Span, href: string): Bar {
 }
 
 function executorBar(span: Span, run: Run): Bar {
-  const removed = span.status === "REMOVED";
   const name = `${span.id} on ${span.name}`;
-  const removal = removed ? `\nRemoved ${instant(span.end)}: ${span.reason ?? ""}` : "";
+  const fate =
+    span.status === "ACTIVE"
+      ? ""
+      : `${statusText(span.status)}: ${span.reason ?? "no reason given"}`;
   return {
     ...span,
     href: run.executorPage(span.id),
-    tone: removed ? "warn" : "idle",
-    text: removed ? `${name} · removed: ${span.reason ?? "no reason given"}` : name,
-    title: `Executor ${name}\nAdded ${instant(span.begin)}${removal}`,
+    tone: span.status === "LOST" ? "bad" : "idle",
+    text: fate ? `${name} · ${fate}` : name,
+    title: `Executor ${name}\n${instant(span.begin)} to ${instant(span.end)}\n${fate}`.trim(),
   };
 }
 
@@ -124,6 +126,9 @@ export function RunTimeline({ job }: { job?: number }): VNode {
             to={data.end}
             lanes={lanesOf(data, run)}
           />
+          {job !== undefined && (
+            <small class="muted">Busy cores count only this job&apos;s tasks.</small>
+          )}
           {KINDS.filter((kind) => data[kind].total > data[kind].spans.length).map((kind) => (
             <small key={kind} class="muted">
               Of {count(data[kind].total)} {kind}, {count(data[kind].spans.length)} are shown: the

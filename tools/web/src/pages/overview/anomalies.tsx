@@ -2,8 +2,7 @@
 
 import type { VNode } from "preact";
 
-import { Fold } from "../../components/layout";
-import { count } from "../../lib/format";
+import { count, counted } from "../../lib/format";
 
 export interface Anomaly {
   kind: string;
@@ -22,9 +21,10 @@ const KINDS: Record<string, string> = {
 };
 /** These leave out what Spark logged; the other kinds are found in sound logs too. */
 const LOSSES = ["skipped-line", "listener-error", "unreadable-log"];
+const isLoss = ({ kind }: Anomaly): boolean => LOSSES.includes(kind);
 
 export function DamageWarning({ anomalies }: { anomalies: Anomaly[] }): VNode | null {
-  if (!anomalies.some(({ kind }) => LOSSES.includes(kind))) return null;
+  if (!anomalies.some(isLoss)) return null;
   return (
     <p class="problem" role="note">
       Part of this log could not be read, so these pages may be incomplete. The oddities are listed
@@ -36,8 +36,9 @@ export function DamageWarning({ anomalies }: { anomalies: Anomaly[] }): VNode | 
 export function Anomalies({ anomalies }: { anomalies: Anomaly[] }): VNode | null {
   if (anomalies.length === 0) return null;
   return (
-    <Fold title="Oddities in the log" name="oddities">
-      <div class="stack">
+    <details class="aside-note" open={anomalies.some(isLoss)}>
+      <summary>{counted(anomalies.length, "kind")} of oddity in the log</summary>
+      <div class="card" aria-label="Oddities in the log">
         {anomalies.map((anomaly, index) => (
           <div key={index}>
             <h3 class="wrap">
@@ -48,6 +49,6 @@ export function Anomalies({ anomalies }: { anomalies: Anomaly[] }): VNode | null
           </div>
         ))}
       </div>
-    </Fold>
+    </details>
   );
 }

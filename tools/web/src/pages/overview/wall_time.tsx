@@ -14,7 +14,7 @@ const PARTS: { field: keyof WallTime; title: string; meaning: string; colour: st
   {
     field: "waitingForCoresSeconds",
     title: "Waiting for cores",
-    meaning: "That task was queued",
+    meaning: "That task was awaiting its turn",
     colour: "var(--series-2)",
   },
   {
