@@ -115,7 +115,7 @@ function Spreads({ found }: { found: Distribution[] }): VNode {
   const chosen = spreads.find(({ name }) => name === param("metric")) ?? spreads[0];
   if (!chosen) return <Empty>No task has succeeded, so there is nothing to compare.</Empty>;
   return (
-    <div class="columns stage-spreads">
+    <div class="stage-spreads">
       <Histogram spread={chosen} />
       <LocalTable
         columns={quantileColumns(run, chosen)}

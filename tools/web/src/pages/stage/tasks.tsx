@@ -9,7 +9,7 @@ import { Loaded } from "../../components/loaded";
 import { Status } from "../../components/status";
 import { pagingOf, pagingParams, Table, type Column } from "../../components/table";
 import { LogLinks, LongText } from "../../components/text";
-import { instant } from "../../lib/format";
+import { counted, instant } from "../../lib/format";
 import { useResource } from "../../lib/resource";
 import { numberParam, param, setParams } from "../../lib/router";
 import { useRun, type Run } from "../../lib/run";
@@ -34,6 +34,12 @@ interface Task {
 }
 
 const MORE = "columns";
+
+function Updates({ of }: { of: Accumulator[] }): VNode {
+  const text = of.map(({ id, name, update }) => `${name ?? id}: ${update ?? ""}`).join("\n");
+  const isShort = of.length <= 1 && text.length <= 40;
+  return <LongText text={text} headline={isShort ? undefined : counted(of.length, "update")} />;
+}
 
 function taskColumns(run: Run, stage: Stage, rows: Task[], sort: string): Column<Task>[] {
   const logs = new Map(stage.executors.map((each) => [each.id, each.logs]));
@@ -72,12 +78,7 @@ function taskColumns(run: Run, stage: Stage, rows: Task[], sort: string): Column
     })),
     {
       title: "Accumulators",
-      cell: (task) =>
-        task.accumulatorUpdates.map(({ id, name, update }) => (
-          <div key={id}>
-            <LongText text={`${name ?? id}: ${update ?? ""}`} />
-          </div>
-        )),
+      cell: (task) => <Updates of={task.accumulatorUpdates} />,
       hidden: !any((task) => task.accumulatorUpdates.length > 0),
     },
     {
