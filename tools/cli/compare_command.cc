@@ -56,8 +56,8 @@ std::string SignedTimeText(Millis time) {
 }
 
 std::string VerdictText(const Comparison& comparison) {
-  const std::string times = fmt::format("{} against {}", TimeText(comparison.duration),
-                                        TimeText(comparison.baseline_duration));
+  std::string times = fmt::format("{} against {}", TimeText(comparison.duration),
+                                  TimeText(comparison.baseline_duration));
   const std::string change = fmt::format(
       "{} ({}, {:+.0f}%).", times, SignedTimeText(comparison.Difference()), comparison.Percent());
   switch (comparison.verdict) {

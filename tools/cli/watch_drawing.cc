@@ -121,8 +121,8 @@ std::vector<std::string> DrawPanel(const StatusTracker& tracker, Millis now, std
   const std::size_t room = height - std::min(height, lines.size());
   if (active > room) {
     // Those that wait for a core say least.
-    std::ranges::stable_partition(stages,
-                                  [](const StageProgress& each) { return each.tasks.active > 0; });
+    std::stable_partition(stages.begin(), stages.end(),
+                          [](const StageProgress& each) { return each.tasks.active > 0; });
     stages.resize(room > 0 ? room - 1 : 0);
   }
   for (std::string& row : StageRows(stages, now, width)) lines.push_back(std::move(row));

@@ -97,6 +97,12 @@ TEST(GcRule, CountsWhatExceedsAHealthyShare) {
 }
 
 TEST(GcRule, PassesOverALowShareAndAShortStage) {
+  EXPECT_THAT(
+      RulesInStage(
+          1,
+          {{100'000,
+            {{"jvmGcTime", 9000}, {"executorRunTime", 10}, {"executorDeserializeTime", 99'990}}}}),
+      IsEmpty());
   EXPECT_THAT(RulesInStage(2, Times(4, {100'000, {{"jvmGcTime", 9000}}})), IsEmpty());
   EXPECT_THAT(RulesInStage(2, Times(4, {200, {{"jvmGcTime", 100}}})), IsEmpty());
 }

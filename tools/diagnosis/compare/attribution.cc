@@ -23,7 +23,7 @@ class CauseLedger {
     if (std::abs(millis) < 1) return;
     Account& account = accounts_[static_cast<std::size_t>(kind)];
     account.millis += millis;
-    account.evidence.emplace_back(-std::abs(millis), std::move(evidence));
+    account.evidence.emplace_back(millis, std::move(evidence));
     account.settings.insert(settings.begin(), settings.end());
   }
 
@@ -41,13 +41,7 @@ class CauseLedger {
       }
       if (cause.millis == 0) continue;
       rest -= cause.millis;
-      std::ranges::sort(account.evidence);
-      for (auto& [weight, text] : account.evidence) {
-        if (cause.evidence.size() == kMostEvidence ||
-            weight > kLeastCauseShare * account.evidence.front().first)
-          break;
-        cause.evidence.push_back(std::move(text));
-      }
+      cause.evidence = WeightiestFor(cause.millis, std::move(account.evidence));
       cause.settings.assign(account.settings.begin(), account.settings.end());
       causes.push_back(std::move(cause));
     }
@@ -57,11 +51,26 @@ class CauseLedger {
   }
 
  private:
+  using Charges = std::vector<std::pair<double, std::string>>;
   struct Account {
     double millis = 0;
-    std::vector<std::pair<double, std::string>> evidence;  // Sorts the weightiest first.
+    Charges evidence;
     std::set<SettingChange> settings;
   };
+
+  // What pulled the other way would seem to contradict the sum.
+  static std::vector<std::string> WeightiestFor(Millis sum, Charges charges) {
+    std::erase_if(charges, [&](const auto& charge) { return (charge.first > 0) != (sum > 0); });
+    std::ranges::stable_sort(charges, std::greater(),
+                             [](const auto& charge) { return std::abs(charge.first); });
+    std::vector<std::string> evidence;
+    for (auto& [millis, text] : charges) {
+      if (evidence.size() == kMostEvidence || millis / charges.front().first < kLeastCauseShare)
+        break;
+      evidence.push_back(std::move(text));
+    }
+    return evidence;
+  }
 
   std::array<Account, kEnumNames<CauseKind>.size()> accounts_;
 };

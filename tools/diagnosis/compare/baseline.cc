@@ -81,7 +81,7 @@ TypicalRun ChooseTypical(const std::vector<AttemptSummary>& recent, const Attemp
   };
   if (usual.size() > 1 && usual.size() < recent.size()) {
     return {median(usual),
-            fmt::format("the median of the {} that took alike among {}", usual.size(), among)};
+            fmt::format("the median of the {} of similar length among {}", usual.size(), among)};
   }
   if (recent.size() > 2) return {median(by_duration), "the median of " + among};
   if (usual.size() == 1 && TookAlike(recent[by_duration[1]], run)) {

@@ -57,7 +57,8 @@ std::vector<OperatorChange> DiffPlans(const std::vector<PlannedOperator>& baseli
     changes.push_back({before.name, after.name, before.description, after.description,
                        both_join && before.name != after.name});
   }
-  std::ranges::stable_partition(changes, &OperatorChange::is_join_strategy);
+  std::stable_partition(changes.begin(), changes.end(),
+                        std::mem_fn(&OperatorChange::is_join_strategy));
   return changes;
 }
 

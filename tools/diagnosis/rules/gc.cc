@@ -12,11 +12,11 @@ constexpr double kHealthyGcShare = 0.03;
 
 void CheckGc(const StageTasks& tasks, const QueryPlan*, Findings& findings) {
   const auto gc = static_cast<double>(tasks.stage().metrics[TaskSlot("jvmGcTime")]);
-  const auto run = static_cast<double>(tasks.stage().metrics[TaskSlot("executorRunTime")]);
+  const double run = tasks.stage().TaskMillis();  // Spark counts GC from before a task is unpacked.
   if (run <= 0 || gc <= kHighGcShare * run) return;
   findings.push_back(
       {.millis_lost = tasks.SavingIf([](const TaskFacts& task) {
-         return task.Duration() - std::max(task.gc_millis - kHealthyGcShare * task.run_millis, 0.0);
+         return task.Duration() - std::max(task.gc_millis - kHealthyGcShare * task.Duration(), 0.0);
        }),
        .summary = fmt::format("Garbage collection took {:.0f}% of the tasks' run time: {} of {}.",
                               100 * gc / run, TimeText(gc), TimeText(run)),
