@@ -87,7 +87,13 @@ function RddGraph({ total, stages }: StageGraphs): VNode {
   const legend = stages.length < total && `${count(stages.length)} of ${count(total)} stages`;
   return (
     <>
-      <GraphView graph={graph} name="rdd" label="operation graph" legend={legend} />
+      <GraphView
+        graph={graph}
+        name="rdd"
+        start={graph.groups[0]?.id}
+        label="operation graph"
+        legend={legend}
+      />
       {selected && <pre class="wrap">{selected.detail}</pre>}
     </>
   );

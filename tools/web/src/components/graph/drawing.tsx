@@ -25,7 +25,7 @@ export interface GraphNode extends GraphItem {
 export interface Graph {
   nodes: GraphNode[];
   groups: (GraphItem & { href?: string })[];
-  edges: { from: string; to: string; label?: string }[];
+  edges: (Shape["edges"][number] & { label?: string })[];
 }
 
 const LINE_HEIGHT = 15;
@@ -53,9 +53,9 @@ function pathThrough(points: Point[]): string {
   const [first, last] = [points[0], points.at(-1)];
   if (!first || !last) return "";
   const pulls = [
-    { ...first, y: first.y + 12 },
+    { ...first, y: Math.min(first.y + 30, (first.y + last.y) / 2) },
     ...points.slice(1, -1),
-    { ...last, y: last.y - 14 },
+    { ...last, y: Math.max(last.y - 30, (first.y + last.y) / 2) },
   ];
   const curves = pulls.map(({ x, y }, index) => {
     const next = pulls[index + 1];
@@ -76,7 +76,7 @@ function Item({ item, box, kind }: ItemProps): VNode | null {
   const room = box.width - 2 * INSET;
   const heading = (
     <text class="title" x={INSET} y={17}>
-      {shortened(title, (room - figure.length * LETTER_WIDTH) * 0.92)}
+      {shortened(title, (room - figure.length * LETTER_WIDTH) * 0.88)}
     </text>
   );
   return (
@@ -118,7 +118,7 @@ export function Drawing({ graph, layout }: { graph: Graph; layout: Layout }): VN
         return (
           label &&
           start && (
-            <text key={index} class="label" x={start.x + 8} y={start.y + 14}>
+            <text key={index} class="label" x={start.x - 6} y={start.y + 13}>
               {label}
             </text>
           )

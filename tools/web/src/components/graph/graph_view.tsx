@@ -3,7 +3,7 @@
 import "./graph.css";
 
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useMemo } from "preact/hooks";
+import { useEffect, useMemo, useRef } from "preact/hooks";
 
 import { count, counted } from "../../lib/format";
 import { param, setParams } from "../../lib/router";
@@ -67,11 +67,17 @@ export function GraphView({ graph, label, name, start, legend, children }: Props
   const position = matches.indexOf(selected ?? "");
   const first = start ?? graph.nodes[0]?.id ?? "";
 
-  /* eslint-disable react-hooks/exhaustive-deps -- Only the user's choices move the view. */
-  useEffect(() => reveal(layout.boxes.get(first)), []);
-  useEffect(() => reveal(layout.boxes.get(matches[0] ?? "")), [search]);
-  useEffect(() => reveal(layout.boxes.get(selected ?? "")), [selected]);
-  /* eslint-enable react-hooks/exhaustive-deps */
+  const shownSearch = useRef<string>();
+  useEffect(() => {
+    const [opening, searching] = [
+      shownSearch.current === undefined,
+      shownSearch.current !== search,
+    ];
+    shownSearch.current = search;
+    const id = opening ? (selected ?? matches[0] ?? first) : searching ? matches[0] : selected;
+    reveal(layout.boxes.get(id ?? ""));
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- New data must not move the view.
+  }, [selected, search]);
 
   const select = (id: string | undefined, replace = false): void =>
     setParams({ [name]: id }, replace);

@@ -27,9 +27,10 @@ export interface Layout {
   routes: Point[][];
 }
 
-export const NODE_WIDTH = 208;
+export const NODE_WIDTH = 220;
 const GROUP_PADDING = 10;
-const GROUP_HEADING = 26;
+const GROUP_FOOT = 19;
+const GROUP_HEADING = 24;
 const MARGIN = 16;
 // Dagre's time grows much faster than the graph, and it blocks the page.
 const MOST_FOR_DAGRE = 250;
@@ -45,9 +46,14 @@ interface Placement {
   bends: Point[][];
 }
 
+/** Only an edge that passes other nodes needs to bend. */
+const bendsOf = (points: Point[]): Point[] => (points.length > 7 ? points.slice(3, -3) : []);
+
 function placeWithDagre({ nodes, edges }: Shape): Placement {
   const graph = new dagre.graphlib.Graph({ compound: true });
-  graph.setGraph({ nodesep: 28, edgesep: 14, ranksep: 22 });
+  // Groups add two ranks between nodes, each with its own separation.
+  const ranksep = nodes.some(({ group }) => group !== undefined) ? 18 : 36;
+  graph.setGraph({ nodesep: 24, edgesep: 8, ranksep, align: "DL" });
   for (const { id, group, height } of nodes) {
     graph.setNode(id, { width: NODE_WIDTH, height });
     if (group !== undefined) graph.setNode(group, {}).setParent(id, group);
@@ -59,7 +65,7 @@ function placeWithDagre({ nodes, edges }: Shape): Placement {
     const { x, y } = graph.node(id);
     tops.set(id, { x, y: y - height / 2 });
   }
-  return { tops, bends: edges.map(({ from, to }) => graph.edge(from, to).points.slice(1, -1)) };
+  return { tops, bends: edges.map(({ from, to }) => bendsOf(graph.edge(from, to).points)) };
 }
 
 /** In linear time, as trees: a node stands below one input, of its own group if it has one. */
@@ -102,7 +108,7 @@ const padded = (box: Box): Box => ({
   x: box.x - GROUP_PADDING,
   y: box.y - GROUP_HEADING,
   width: box.width + 2 * GROUP_PADDING,
-  height: box.height + GROUP_HEADING + GROUP_PADDING,
+  height: box.height + GROUP_HEADING + GROUP_FOOT,
 });
 
 export function layOut(shape: Shape): Layout {
@@ -130,7 +136,7 @@ export function layOut(shape: Shape): Layout {
     const start = { x: centreOf(from).x, y: from.y + from.height };
     const between = bends[index] ?? [];
     // An edge from the side ends on that side, so that a join's inputs can be told apart.
-    const lean = Math.max(Math.min(((between.at(-1) ?? start).x - centreOf(to).x) / 2, 60), -60);
+    const lean = Math.max(Math.min(((between.at(-1) ?? start).x - centreOf(to).x) / 2, 100), -100);
     return [start, ...between, { x: centreOf(to).x + lean, y: to.y }];
   });
   return { width: whole.width + 2 * MARGIN, height: whole.height + 2 * MARGIN, boxes, routes };

@@ -48,13 +48,19 @@ export function OperatorPanel({
   const members = plan.nodes.filter(({ clusterId }) => clusterId === node.id).reverse();
   // An operator without metrics ran wherever its group did.
   const stageIds = node.stageIds.length > 0 ? node.stageIds : (group?.stageIds ?? []);
-  const links = (nodes: PlanNode[]): VNode[] =>
+  const links = (nodes: PlanNode[], between = ", "): VNode[] =>
     nodes.map(({ id, name }, index) => (
-      <Fragment key={id}>
-        {index > 0 && " → "}
+      <Fragment key={index}>
+        {index > 0 && between}
         <a href={run.queryPage(query, id)}>{name}</a>
       </Fragment>
     ));
+  const across = (near: "from" | "to", far: "from" | "to"): VNode[] | false => {
+    const ends = plan.edges.flatMap(
+      (edge) => (edge[near] === node.id && plan.nodes[edge[far]]) || [],
+    );
+    return ends.length > 0 && links(ends);
+  };
   const isZero = ({ total, max }: Metric): boolean => !total?.value && !max?.value;
   const zeros = node.metrics.filter(isZero);
   return (
@@ -70,7 +76,9 @@ export function OperatorPanel({
             stageIds.length > 0 && <IdLinks ids={stageIds} to={(id) => run.stagePage(id)} />,
           ],
           ["Codegen group", group && links([group])],
-          ["Operators", members.length > 0 && links(members)],
+          ["Reads", across("to", "from")],
+          ["Feeds", across("from", "to")],
+          ["Operators", members.length > 0 && links(members, " → ")],
         ]}
       />
       {node.description !== node.name && <pre class="wrap">{node.description}</pre>}

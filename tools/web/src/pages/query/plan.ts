@@ -54,15 +54,36 @@ function costOf(node: PlanNode): Cost | undefined {
   for (const { name, type, total } of node.metrics) {
     const units = UNITS_PER_MILLI[type];
     if (units === undefined || !total || name === WAITING_TIMER) continue;
-    const millis = total.value / units;
+    const millis = Math.floor(total.value / units);
     if (millis >= (longest?.millis ?? 1)) longest = { node, timer: name, millis };
   }
   return longest;
 }
 
+/**
+ * The groups that feed another group directly. A group's timer runs until its last row is taken,
+ * so theirs also count the work of that group, whose own timer covers both.
+ */
+function feedingGroups({ nodes, edges }: Plan): Set<number> {
+  const feeding = new Set<number>();
+  for (const edge of edges) {
+    const [from, to] = [nodes[edge.from]?.clusterId, nodes[edge.to]?.clusterId];
+    if (from !== undefined && to !== undefined && from !== to) feeding.add(from);
+  }
+  return feeding;
+}
+
+/** By node id. */
+function costsOf(plan: Plan): (Cost | undefined)[] {
+  const feeding = feedingGroups(plan);
+  return plan.nodes.map((node) => (feeding.has(node.id) ? undefined : costOf(node)));
+}
+
 /** The largest first. A group is left out if one of its operators explains most of its time. */
-export function costliest({ nodes }: Plan): Cost[] {
-  const costs = nodes.flatMap((node) => costOf(node) ?? []).sort((a, b) => a.millis - b.millis);
+export function costliest(plan: Plan): Cost[] {
+  const costs = costsOf(plan)
+    .flatMap((cost) => cost ?? [])
+    .sort((a, b) => a.millis - b.millis);
   const longestMember = new Map(costs.map(({ node, millis }) => [node.clusterId, millis]));
   return costs
     .filter(({ node, millis }) => (longestMember.get(node.id) ?? 0) < 0.75 * millis)
@@ -87,10 +108,12 @@ function outputRows({ nodes, edges }: Plan): (number | undefined)[] {
 
 /** What tells an operator from others of its name, without the ids of columns. */
 export function gistOf({ name, description }: PlanNode): string {
+  const table = /^FileScan .*?Location: [^[]*\[[^,\]]*\/([^/,\]]+)/.exec(description)?.[1];
+  if (table) return table;
   const rest = description.startsWith(name) ? description.slice(name.length) : description;
   return rest
     .slice(0, 200)
-    .replace(/#\d+L?/g, "")
+    .replace(/(?<=\w|\))#\d+L?/g, "")
     .replace(/^File(?=Scan)/, "")
     .replace(name, "")
     .trim();
@@ -101,7 +124,7 @@ const titleOf = ({ name }: PlanNode): string =>
   name.replace(/^WholeStageCodegen/, "Codegen").replace(/^(\w*Scan) .*\.(?=\w+$)/, "$1 ");
 
 export function graphOf(plan: Plan): { graph: Graph; longest: number } {
-  const costs = plan.nodes.map(costOf);
+  const costs = costsOf(plan);
   const longest = costs.reduce((most, cost) => Math.max(most, cost?.millis ?? 0), 0);
   const rows = outputRows(plan);
   const item = (node: PlanNode): GraphItem => {

@@ -35,9 +35,10 @@ function Costliest({ plan, costs }: { plan: Plan; costs: Cost[] }): VNode {
         </button>
       ))}
       <small class="muted">
-        Each time is the longest timer of an operator or codegen group, summed over its tasks. It
-        can include the operators that feed it within the stage, so the times overlap and do not add
-        up. The driver’s wait for a broadcast or subquery is not counted.
+        Each time is the longest timer of an operator or codegen group, summed over its tasks. A
+        timer can include other operators of its stage, so times overlap and do not add up. A group
+        that feeds another directly counts with that one. The driver’s wait for a broadcast or
+        subquery is left out.
       </small>
     </div>
   );
