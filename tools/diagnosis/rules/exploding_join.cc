@@ -7,7 +7,7 @@
 namespace afterglow {
 namespace {
 
-constexpr double kExplosionRatio = 10;
+constexpr double kExplosionRatio = 5;
 constexpr double kManyJoinedRows = 1e6;
 
 void CheckJoinGrowth(const QueryPlan& plan, Findings& findings) {
