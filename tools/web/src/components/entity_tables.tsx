@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 
-import { bytes, duration, instant, unlessZero } from "../lib/format";
+import { briefError, bytes, duration, instant, unlessZero } from "../lib/format";
 import { useResource } from "../lib/resource";
 import { param, type Params } from "../lib/router";
 import { useRun, type Run } from "../lib/run";
@@ -96,7 +96,7 @@ function commonColumns<Row extends EntityRow>(
       </small>
       {row.cause && (
         <small class="clip bad" title={row.cause}>
-          {row.cause}
+          {briefError(row.cause)}
         </small>
       )}
     </>

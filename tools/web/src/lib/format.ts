@@ -46,3 +46,6 @@ export const sparkDate = (text: string | undefined): Maybe =>
 /** For columns in which most cells would be 0. */
 export const unlessZero = (format: (value: Maybe) => string, value: Maybe): string =>
   format(value || undefined);
+
+/** An error's line without its class's package, for where there is little room. */
+export const briefError = (text: string): string => text.replace(/^([a-z]\w*\.)+(?=[A-Z])/, "");

@@ -6,7 +6,7 @@ import { Section } from "../components/layout";
 import { Loaded } from "../components/loaded";
 import { Status } from "../components/status";
 import { pagingOf, pagingParams, Table, type Column } from "../components/table";
-import { bytes, counted, duration, instant } from "../lib/format";
+import { briefError, bytes, counted, duration, instant } from "../lib/format";
 import { ownApi, RefreshPeriod, useResource } from "../lib/resource";
 import { address, param, setParams } from "../lib/router";
 import { pageOf, type Attempt } from "../lib/run";
@@ -32,7 +32,7 @@ const COLUMNS: Column<Attempt>[] = [
         </a>
         {row.cause && (
           <small class="clip bad" title={row.cause}>
-            {row.cause}
+            {briefError(row.cause)}
           </small>
         )}
       </>
