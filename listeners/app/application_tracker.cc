@@ -1,10 +1,24 @@
 #include "listeners/app/application_tracker.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "bus/events/overloaded.h"
+#include "store/model/spark_settings.h"
 
 namespace afterglow {
+namespace {
+
+Viewers ViewersNamedIn(const Properties& settings) {
+  const auto names = [&](const std::string& suffix) {
+    return SplitSparkList(
+        std::string(FindProperty(settings, "spark.ui.view.acls" + suffix).value_or("")) + ',' +
+        std::string(FindProperty(settings, "spark.admin.acls" + suffix).value_or("")));
+  };
+  return {names(""), names(".groups")};
+}
+
+}  // namespace
 
 Millis TimeOf(const Event& any) {
   return std::visit(
@@ -64,6 +78,8 @@ void SummaryBuilder::OnEnvironment(const Environment& environment) {
     if (field.empty()) field = FindProperty(section, key).value_or("");
   };
   fill(summary_.app_id, environment.spark, "spark.app.id");
+  // A listing reads no further than the first, and must agree.
+  if (!std::exchange(has_environment_, true)) summary_.viewers = ViewersNamedIn(environment.spark);
   if (started_) return;
   fill(summary_.name, environment.spark, "spark.app.name");
   fill(summary_.user, environment.system, "user.name");

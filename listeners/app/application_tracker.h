@@ -31,6 +31,7 @@ class SummaryBuilder {
   VerdictBuilder verdict_;
   Millis last_growth_time_ = 0;
   bool started_ = false;
+  bool has_environment_ = false;
   bool unreadable_ = false;
 };
 

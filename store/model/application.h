@@ -29,6 +29,13 @@ struct Verdict {
   bool operator==(const Verdict&) const = default;
 };
 
+// Those who may see something. "*" means everyone.
+struct Viewers {
+  std::vector<std::string> users;
+  std::vector<std::string> groups;
+  bool operator==(const Viewers&) const = default;
+};
+
 // One row of the listing. Both the catalogue and the attempt's own database hold it.
 struct AttemptSummary {
   std::string app_id;
@@ -43,6 +50,7 @@ struct AttemptSummary {
   std::optional<std::int64_t> exit_code;
   LogSource source;
   Verdict verdict;
+  Viewers viewers;  // Beside its owner: those on its view and admin lists.
   bool operator==(const AttemptSummary&) const = default;
 };
 

@@ -23,4 +23,15 @@ std::optional<std::int64_t> ParseSparkSize(std::string_view text, std::int64_t u
   return *number * unit;
 }
 
+std::vector<std::string> SplitSparkList(std::string_view text) {
+  std::vector<std::string> items;
+  while (!text.empty()) {
+    std::string_view item = text.substr(0, text.find(','));
+    text.remove_prefix(std::min(item.size() + 1, text.size()));
+    item = item.substr(0, item.find_last_not_of(" \t") + 1);
+    if (!item.empty()) items.emplace_back(item.substr(item.find_first_not_of(" \t")));
+  }
+  return items;
+}
+
 }  // namespace afterglow

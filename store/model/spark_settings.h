@@ -10,4 +10,7 @@ namespace afterglow {
 // letter case. A bare number counts in `unit`.
 std::optional<std::int64_t> ParseSparkSize(std::string_view text, std::int64_t unit = 1);
 
+// The items between commas, without the blanks around them. Empty ones are left out.
+std::vector<std::string> SplitSparkList(std::string_view text);
+
 }  // namespace afterglow

@@ -19,9 +19,10 @@ BOOST_DESCRIBE_STRUCT(NamedCount, (), (name, count))
 BOOST_DESCRIBE_STRUCT(LogSource, (),
                       (location, fingerprint, size, modified_time, in_progress, deleted))
 BOOST_DESCRIBE_STRUCT(Verdict, (), (ended, failed, cause, job_id, query_id, last_growth_time))
+BOOST_DESCRIBE_STRUCT(Viewers, (), (users, groups))
 BOOST_DESCRIBE_STRUCT(AttemptSummary, (),
                       (app_id, attempt_id, name, user, spark_version, start_time, end_time,
-                       last_updated, last_event_time, exit_code, source, verdict))
+                       last_updated, last_event_time, exit_code, source, verdict, viewers))
 BOOST_DESCRIBE_STRUCT(AnomalyCount, (), (kind, subject, count, examples))
 BOOST_DESCRIBE_STRUCT(Anomalies, (), (counts))
 BOOST_DESCRIBE_STRUCT(Environment, (), (jvm, spark, hadoop, system, metrics, classpath))

@@ -83,6 +83,12 @@ struct Verdict {
   lastGrowthTime @5 :Int64;  # By the reader's clock. 0 once it has ended, or if never seen growing.
 }
 
+# "*" means everyone.
+struct Viewers {
+  users @0 :List(Text);
+  groups @1 :List(Text);
+}
+
 # Key A. One row of the listing of applications.
 struct AttemptSummary {
   appId @0 :Text;
@@ -97,6 +103,7 @@ struct AttemptSummary {
   exitCode @9 :OptionalInt;
   source @10 :LogSource;
   verdict @11 :Verdict;
+  viewers @12 :Viewers;  # Beside its owner: those on its view and admin lists.
 }
 
 # Oddities of one kind and subject in the log.

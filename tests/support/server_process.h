@@ -56,7 +56,9 @@ class ServerProcess {
 
   pid_t pid() const { return pid_; }
 
-  HttpReply Get(const std::string& target) const { return HttpGet(port_, target); }
+  HttpReply Get(const std::string& target, const std::string& headers = "") const {
+    return HttpGet(port_, target, headers);
+  }
 
   // A whole-numbered sample from /metrics. Throws if there is none of that name.
   std::int64_t Metric(const std::string& name) const {

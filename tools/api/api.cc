@@ -46,7 +46,7 @@ Response AnswerOrError(const std::function<Response()>& answer) {
   }
 }
 
-Response Api::Get(std::string_view target, JsonStyle style) const {
+Response Api::GetFrom(HistoryProvider& history, std::string_view target, JsonStyle style) const {
   return AnswerOrError([&] {
     const Target parsed = ParseTarget(target);
     std::optional<RouteTable::Match> match = routes_.Find(parsed.segments);
@@ -60,7 +60,7 @@ Response Api::Get(std::string_view target, JsonStyle style) const {
     }
     const int bad_value_status = IsSparkPath(parsed.segments) ? kHttpNotFound : kHttpBadRequest;
     return (*match->route)(
-        {Parameters(std::move(values), bad_value_status), history_, clock_.Now(), style});
+        {Parameters(std::move(values), bad_value_status), history, clock_.Now(), style});
   });
 }
 

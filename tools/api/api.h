@@ -23,10 +23,16 @@ class Api {
   // Answers a path and query string, such as "/api/v1/applications/app-1/jobs?status=failed".
   // Spaces and brackets may be left unescaped. A failure is an answer too: one of the store is a
   // 500. Any thread may call it.
-  Response Get(std::string_view target, JsonStyle style = JsonStyle::kCompact) const;
+  Response Get(std::string_view target, JsonStyle style = JsonStyle::kCompact) const {
+    return GetFrom(history_, target, style);
+  }
+  // The same from another history, which must last until the body is written.
+  Response GetFrom(HistoryProvider& history, std::string_view target,
+                   JsonStyle style = JsonStyle::kCompact) const;
 
   // For adding routes, before the first Get().
   RouteTable& routes() { return routes_; }
+  const RouteTable& routes() const { return routes_; }
 
  private:
   HistoryProvider& history_;

@@ -50,7 +50,9 @@ std::optional<EventLog> CurrentLogOf(const AttemptSummary& attempt) {
   if (log->fingerprint == source.fingerprint) return log;
   // Another application's log may have taken its place.
   const AttemptSummary now = LogProber(SystemClock()).Probe(*log).summary;
-  if (now.app_id != attempt.app_id || now.attempt_id != attempt.attempt_id) return std::nullopt;
+  if (now.app_id != attempt.app_id || now.attempt_id != attempt.attempt_id ||
+      now.user != attempt.user)
+    return std::nullopt;
   return log;
 }
 

@@ -11,6 +11,7 @@ namespace afterglow {
 
 inline constexpr int kHttpOk = 200;
 inline constexpr int kHttpBadRequest = 400;
+inline constexpr int kHttpForbidden = 403;
 inline constexpr int kHttpNotFound = 404;
 inline constexpr int kHttpInternalError = 500;
 inline constexpr int kHttpUnavailable = 503;

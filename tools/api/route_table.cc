@@ -53,6 +53,15 @@ void RouteTable::AddForAttempt(std::string_view root, std::string_view path,
   }
 }
 
+std::vector<std::string> RouteTable::Patterns() const {
+  std::vector<std::string> patterns;
+  for (const Entry& entry : entries_) {
+    std::string& pattern = patterns.emplace_back();
+    for (const std::string& segment : entry.segments) pattern += '/' + segment;
+  }
+  return patterns;
+}
+
 std::optional<RouteTable::Match> RouteTable::Find(const std::vector<std::string>& segments) const {
   const Entry* best = nullptr;
   for (const Entry& entry : entries_) {

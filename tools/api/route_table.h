@@ -52,6 +52,7 @@ class RouteTable {
   void AddForAttempt(std::string_view root, std::string_view path, const AttemptRoute& route);
 
   std::optional<Match> Find(const std::vector<std::string>& segments) const;
+  std::vector<std::string> Patterns() const;
 
  private:
   struct Entry {

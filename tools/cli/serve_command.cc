@@ -1,6 +1,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
+#include "tools/cli/access_options.h"
 #include "tools/cli/follow_options.h"
 #include "tools/cli/log_intake.h"
 #include "tools/cli/server_log.h"
@@ -63,7 +64,7 @@ SiteOptions SiteOptionsOf(const Arguments& arguments) {
   const std::optional<std::string> base_path =
       ParseBasePath(arguments.Text("base-path").value_or(""));
   if (!base_path) throw UsageError("--base-path takes a plain path, such as /spark");
-  return {.base_path = *base_path};
+  return {.base_path = *base_path, .access = AccessPolicyOf(arguments)};
 }
 
 ExitStatus RunServe(const Arguments& arguments) {
@@ -108,6 +109,7 @@ Command ServeCommand() {
       {"max-open-apps", "N", "Applications kept open for requests (default: 64)"},
       LogLevelOption(),
   };
+  std::ranges::copy(AccessOptions(), std::back_inserter(options));
   std::ranges::copy(FollowingOptions(), std::back_inserter(options));
   std::ranges::copy(ReadingOptions(), std::back_inserter(options));
   return {.name = "serve",

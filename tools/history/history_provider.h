@@ -30,6 +30,8 @@ class HistoryProvider {
   virtual std::optional<Attempts> FindApplication(std::string_view app_id) = 0;
   // The attempt's records, or nullopt if it is gone. May wait for them to be ready.
   virtual std::optional<StatusReader> Open(const AttemptSummary& attempt) = 0;
+  // Whether it shows only what one user may see.
+  virtual bool HidesAny() const { return false; }
 };
 
 }  // namespace afterglow

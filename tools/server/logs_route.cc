@@ -1,5 +1,7 @@
 #include "tools/server/logs_route.h"
 
+#include <set>
+
 #include "tools/api/api.h"
 
 namespace afterglow {
@@ -18,13 +20,27 @@ bool LogMentions(const SeenLog& log, std::string_view text) {
          (log.attempt && ContainsIgnoringCase(log.attempt->app_id, text));
 }
 
-LogPage FindLogPage(const HistoryService& service, const Parameters& parameters) {
+// Each attempt that can be seen, with the location of its log.
+std::set<std::pair<AttemptId, std::string>> VisibleLogs(HistoryProvider& history) {
+  std::set<std::pair<AttemptId, std::string>> logs;
+  history.ForEachApplication([&](const Attempts& attempts) {
+    for (const AttemptSummary& attempt : attempts)
+      logs.emplace(IdOf(attempt), attempt.source.location);
+  });
+  return logs;
+}
+
+LogPage FindLogPage(const HistoryService& service, const Request& request) {
+  const Parameters& parameters = request.parameters;
+  const auto visible =
+      request.history.HidesAny() ? std::optional(VisibleLogs(request.history)) : std::nullopt;
   const std::vector<LogState> states = parameters.Enums<LogState>("state");
   const std::string_view text = parameters.Find("q").value_or("");
   const std::size_t offset = parameters.Size("offset", 0);
   const std::size_t limit = parameters.Size("limit", kDefaultLogsPerPage);
   LogPage page;
   service.ForEachLog([&](const SeenLog& log) {
+    if (visible && (!log.attempt || !visible->contains({*log.attempt, log.location}))) return;
     if (!LogMentions(log, text)) return;
     ++page.by_state.at(static_cast<std::size_t>(log.state));
     if (!Passes(log.state, states)) return;
@@ -61,9 +77,8 @@ void WriteLogPage(JsonWriter& json, const LogPage& page) {
 
 void AddLogsRoute(RouteTable& routes, const HistoryService& service) {
   routes.Add(std::string(kOwnApiRoot) + "logs", [&service](const Request& request) {
-    return request.Json([page = FindLogPage(service, request.parameters)](JsonWriter& json) {
-      WriteLogPage(json, page);
-    });
+    return request.Json(
+        [page = FindLogPage(service, request)](JsonWriter& json) { WriteLogPage(json, page); });
   });
 }
 

@@ -15,6 +15,11 @@ bool ClimbsUp(std::string_view target) {
   return path.find("/../") != std::string::npos || path.ends_with("/..");
 }
 
+bool IsForMonitoring(std::string_view target) {
+  const std::string_view path = target.substr(0, target.find('?'));
+  return path == "/healthz" || path == "/readyz" || path == "/metrics";
+}
+
 }  // namespace
 
 Site::Site(HistoryService& service, const Clock& clock, SiteOptions options)
@@ -28,7 +33,7 @@ Site::Site(HistoryService& service, const Clock& clock, SiteOptions options)
 
 Response Site::Answer(const HttpRequest& request) const {
   if (ClimbsUp(request.target)) return TextResponse(kHttpBadRequest, "a path may not hold '..'");
-  Response response = AnswerOrError([&] { return Route(request); });
+  Response response = AnswerOrError([&] { return AnswerWithinRights(request); });
   if (response.status == kHttpInternalError) {
     spdlog::error("cannot answer {}: {}", request.target, response.Text());
   }
@@ -49,14 +54,29 @@ std::string Site::WithoutBasePath(const std::string& target) const {
   return rest.starts_with('/') ? rest : target;
 }
 
-Response Site::Route(const HttpRequest& request) const {
+Response Site::AnswerWithinRights(const HttpRequest& request) const {
+  if (IsForMonitoring(WithoutBasePath(request.target))) return AnswerFrom(service_, request);
+  std::optional<Viewer> viewer = options_.access.LimitedViewerOf(request);
+  const auto visible =
+      viewer ? std::make_shared<VisibleHistory>(service_, std::move(*viewer)) : nullptr;
+  Response response = visible ? AnswerFrom(*visible, request) : AnswerFrom(service_, request);
+  // A body that is streamed may still be reading through it.
+  if (visible)
+    response.body = [visible, body = std::move(response.body)](const Sink& sink) { body(sink); };
+  if (options_.access.enforces_acls && !FindProperty(response.headers, "Cache-Control")) {
+    response.headers.push_back({"Cache-Control", "private"});
+  }
+  return response;
+}
+
+Response Site::AnswerFrom(HistoryProvider& history, const HttpRequest& request) const {
   const std::string target = WithoutBasePath(request.target);
-  if (target.starts_with("/api/")) return api_.Get(target);
+  if (target.starts_with("/api/")) return api_.GetFrom(history, target);
   const std::optional<std::string> base_path =
       ParseBasePath(request.Header("X-Forwarded-Context").value_or(options_.base_path));
   if (!base_path) return TextResponse(kHttpBadRequest, "X-Forwarded-Context must be a plain path");
-  std::optional<Response> page = PageAt(ParseTarget(target).segments, *base_path, service_);
-  return page ? std::move(*page) : api_.Get(target);
+  std::optional<Response> page = PageAt(ParseTarget(target).segments, *base_path, history);
+  return page ? std::move(*page) : api_.GetFrom(history, target);
 }
 
 Response Site::Readiness() const {

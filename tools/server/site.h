@@ -4,6 +4,7 @@
 
 #include "tools/api/api.h"
 #include "tools/history/history_service.h"
+#include "tools/server/access.h"
 #include "tools/server/http_request.h"
 #include "tools/server/metrics.h"
 
@@ -11,6 +12,7 @@ namespace afterglow {
 
 struct SiteOptions {
   std::string base_path;  // From ParseBasePath(). Requests may come with it or without.
+  AccessPolicy access;
 };
 
 // All that a history server answers: the pages, the API, and what its operator needs. `service` and
@@ -22,10 +24,12 @@ class Site {
   Response Answer(const HttpRequest& request) const;
   // Notes an answer that was sent, for the metrics and the log.
   void Record(const HttpRequest& request, int status, std::chrono::duration<double> time);
+  const RouteTable& routes() const { return api_.routes(); }
 
  private:
   std::string WithoutBasePath(const std::string& target) const;
-  Response Route(const HttpRequest& request) const;
+  Response AnswerWithinRights(const HttpRequest& request) const;
+  Response AnswerFrom(HistoryProvider& history, const HttpRequest& request) const;
   Response Readiness() const;
   Response Metrics() const;
 

@@ -1,0 +1,53 @@
+#include "tools/cli/access_options.h"
+
+#include "store/model/spark_settings.h"
+
+namespace afterglow {
+namespace {
+
+std::vector<std::string> NamesIn(const Arguments& arguments, std::string_view option) {
+  std::vector<std::string> names;
+  for (const std::string& list : arguments.All(option))
+    std::ranges::move(SplitSparkList(list), std::back_inserter(names));
+  return names;
+}
+
+}  // namespace
+
+std::vector<CommandOption> AccessOptions() {
+  return {{"trusted-proxy", "ADDRESS,...",
+           "Answer only these addresses or networks, which name the user"},
+          {"user-header", "NAME", "The header that names the user (default: X-Forwarded-User)"},
+          {"groups-header", "NAME", "The header that lists the user's groups (default: none)"},
+          {"acls", "", "Show an application only to its owner, its viewers and admins"},
+          {"admins", "USER,...", "Users who may see every application"},
+          {"admin-groups", "GROUP,...", "Groups that may see every application"}};
+}
+
+AccessPolicy AccessPolicyOf(const Arguments& arguments) {
+  AccessPolicy policy{.groups_header = arguments.Text("groups-header").value_or(""),
+                      .enforces_acls = arguments.Has("acls"),
+                      .admins = {NamesIn(arguments, "admins"), NamesIn(arguments, "admin-groups")}};
+  policy.user_header = arguments.Text("user-header").value_or(policy.user_header);
+  for (const std::string& text : NamesIn(arguments, "trusted-proxy")) {
+    const std::optional<AddressRange> range = AddressRange::Parse(text);
+    if (!range)
+      throw UsageError(
+          "--trusted-proxy takes an IP address or a network such as 10.0.0.0/8, not '" + text +
+          "'");
+    policy.trusted_proxies.push_back(*range);
+  }
+  if (!policy.trusted_proxies.empty()) return policy;
+  if (policy.enforces_acls) {
+    throw UsageError(
+        "ACLs (--acls, or spark.history.ui.acls.enable) cannot be enforced without knowing the "
+        "user: name an authenticating proxy with --trusted-proxy");
+  }
+  for (const std::string option : {"trusted-proxy", "user-header", "groups-header"}) {
+    if (arguments.Has(option))
+      throw UsageError("--" + option + " needs the address of a --trusted-proxy");
+  }
+  return policy;
+}
+
+}  // namespace afterglow
