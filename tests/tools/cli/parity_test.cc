@@ -6,6 +6,7 @@
 #include "tools/api/api.h"
 #include "tools/history/store.h"
 #include "tools/history/store_writer.h"
+#include "tools/history/verify.h"
 
 namespace afterglow {
 namespace {
@@ -22,21 +23,11 @@ std::vector<std::string> DifferencesFrom(simdjson::dom::element answer, const Re
   return JsonDifferences(answer.at(1).value(), parser.parse(body).value()).lines();
 }
 
-class ParityTest : public testing::TestWithParam<std::string> {};
-
-TEST_P(ParityTest, AnswersAsSparkDoesWithTheLogsGone) {
-  const TempDir dir;
-  CopyLogsAsSparkSawThem(GetParam(), dir / "logs");
-  {
-    StoreWriter writer(dir / "store");
-    for (const EventLog& log : FindLogs(dir / "logs").logs) writer.Ingest(log, {.threads = 2});
-  }
-  std::filesystem::remove_all(dir / "logs");
-  Store store(dir / "store");
+void ExpectSparksAnswersFrom(const std::filesystem::path& path, const std::string& suite) {
+  Store store(path);
   const Api api(store, SystemClock());
-
   simdjson::dom::parser parser;
-  const std::string recorded = SparkAnswers(GetParam());
+  const std::string recorded = SparkAnswers(suite);
   const simdjson::dom::object answers = parser.parse(recorded).get_object().value();
   ASSERT_GT(answers.size(), 0U);
   constexpr int kMostReported = 20;
@@ -51,8 +42,66 @@ TEST_P(ParityTest, AnswersAsSparkDoesWithTheLogsGone) {
   EXPECT_EQ(failed, 0) << "of " << answers.size();
 }
 
+class ParityTest : public testing::TestWithParam<std::string> {};
+
+TEST_P(ParityTest, AnswersAsSparkDoesWithTheLogsGone) {
+  const TempDir dir;
+  CopyLogsAsSparkSawThem(GetParam(), dir / "logs");
+  {
+    StoreWriter writer(dir / "store");
+    for (const EventLog& log : FindLogs(dir / "logs").logs) writer.Ingest(log, {.threads = 2});
+  }
+  std::filesystem::remove_all(dir / "logs");
+  ExpectSparksAnswersFrom(dir / "store", GetParam());
+}
+
 INSTANTIATE_TEST_SUITE_P(Suites, ParityTest, testing::Values("generated", "nightly", "messy"),
                          [](const auto& test) { return test.param; });
+
+// Each release's format has a store of the suite `generated`, which is never written again.
+class ReleasedStoreTest : public testing::TestWithParam<int> {
+ protected:
+  void SetUp() override {
+    const std::string archive = TestData("stores/format-" + std::to_string(GetParam()) + ".tar.xz");
+    ASSERT_EQ(RunShell("tar -xJf " + ShellWord(archive) + " -C " + ShellWord(dir_.path().string()))
+                  .status,
+              0);
+  }
+
+  void ExpectWhole() const {
+    EXPECT_THAT(VerifyStore(store_).problems, testing::IsEmpty());
+    ExpectSparksAnswersFrom(store_, "generated");
+    // What Spark's routes do not show.
+    Store store(store_);
+    const Api api(store, SystemClock());
+    for (const auto& [route, text] :
+         std::map<std::string, std::string>{{"?outcome=failed", "ZeroDivisionError"},
+                                            {"/local-1798212969296/diagnosis", R"("rule":"skew")"},
+                                            {"/local-1798213017609/streaming", "per_second"},
+                                            {"/local-1798212754468/stages/0/graph", "pairs"}}) {
+      EXPECT_THAT(api.Get(std::string(kOwnApiRoot) + "applications" + route).Text(),
+                  testing::HasSubstr(text));
+    }
+  }
+
+  const TempDir dir_;
+  const std::filesystem::path store_ = dir_ / "store";
+};
+
+TEST_P(ReleasedStoreTest, OpensWholeWithoutItsLogs) { ExpectWhole(); }
+
+TEST_P(ReleasedStoreTest, StaysWholeUnderAWriter) {
+  {
+    StoreWriter writer(store_);
+    EXPECT_THAT(writer.repairs(), testing::IsEmpty());
+    int seen_files = 0;
+    writer.ForEachSeenFile([&](const SeenFile&) { ++seen_files; });
+    EXPECT_EQ(seen_files, 15);  // The logs of the suite.
+  }
+  ExpectWhole();
+}
+
+INSTANTIATE_TEST_SUITE_P(Formats, ReleasedStoreTest, testing::Range(1, kStoreFormat + 1));
 
 TEST(JsonDifferencesTest, AllowsOnlyWhatTheRulesAllow) {
   const struct {
