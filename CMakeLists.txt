@@ -55,6 +55,7 @@ add_executable(afterglow tools/cli/main.cc)
 target_link_libraries(afterglow PRIVATE ${allocator} tools_cli)
 
 include(cmake/install.cmake)
+include(cmake/debian.cmake)
 
 if(AFTERGLOW_TESTS)
   enable_testing()

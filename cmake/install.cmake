@@ -1,9 +1,26 @@
-# Two components: `runtime` is the program, and `development` the package that docs/library.md
-# describes.
+# Two components: `runtime` is the program with its manual page, completions and notices, and
+# `development` the package that docs/library.md describes.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+set(generated ${PROJECT_BINARY_DIR}/package)
+add_custom_command(TARGET afterglow POST_BUILD
+                   COMMAND afterglow --generate man > ${generated}/afterglow.1
+                   COMMAND gzip -9nf ${generated}/afterglow.1
+                   COMMAND afterglow --generate bash > ${generated}/afterglow.bash
+                   COMMAND afterglow --generate zsh > ${generated}/_afterglow
+                   COMMAND ${CMAKE_COMMAND} -DWEB=${web_source} -DINPUTS=${web_output}/inputs.json
+                           -DOUTPUT=${generated}/copyright
+                           -P ${PROJECT_SOURCE_DIR}/packaging/copyright.cmake
+                   VERBATIM)
+
 install(TARGETS afterglow COMPONENT runtime)
+install(FILES ${generated}/afterglow.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT runtime)
+install(FILES ${generated}/afterglow.bash RENAME afterglow
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT runtime)
+install(FILES ${generated}/_afterglow
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions COMPONENT runtime)
+install(FILES ${generated}/copyright TYPE DOC COMPONENT runtime)
 
 # Each of these is a promise to every later release. They may include only each other and the
 # standard library.

@@ -39,3 +39,10 @@ add_test(NAME installed_package
          COMMAND ${PROJECT_SOURCE_DIR}/tests/installed_package.sh ${PROJECT_BINARY_DIR})
 set_property(TEST installed_package PROPERTY ENVIRONMENT CXX=${CMAKE_CXX_COMPILER}
              "CXXFLAGS=${CMAKE_CXX_FLAGS} $<$<BOOL:${AFTERGLOW_SANITIZE}>:-fsanitize=${AFTERGLOW_SANITIZE}>")
+
+find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
+if(DPKG_SHLIBDEPS AND NOT AFTERGLOW_SANITIZE)
+  add_test(NAME debian_package
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/debian_package.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(debian_package PROPERTIES TIMEOUT 600)
+endif()

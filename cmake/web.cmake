@@ -8,6 +8,7 @@ file(GLOB_RECURSE web_files CONFIGURE_DEPENDS ${web_source}/src/*)
 add_custom_command(OUTPUT ${web_assets}
                    COMMAND ${PROJECT_SOURCE_DIR}/scripts/install-web-packages
                    COMMAND ${NPM} run --silent bundle -- --outdir=${web_output}
+                           --metafile=${web_output}/inputs.json
                    COMMAND ${CMAKE_COMMAND} -E copy icon.svg ${web_output}
                    DEPENDS ${web_files} ${web_source}/icon.svg ${web_source}/package-lock.json
                    WORKING_DIRECTORY ${web_source}

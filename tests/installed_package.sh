@@ -13,7 +13,13 @@ fail() {
 # The files land elsewhere than their prefix says, so the package must be relocatable.
 prefix=$work/prefix
 DESTDIR=$work cmake --install "$1" --prefix /prefix --component runtime
-[[ $(find "$prefix" -type f) == "$prefix/bin/afterglow" ]] || fail "runtime is not just the program"
+diff - <(find "$prefix" -type f -printf '%P\n' | LC_ALL=C sort) <<END || fail "runtime holds other files"
+bin/afterglow
+share/bash-completion/completions/afterglow
+share/doc/afterglow/copyright
+share/man/man1/afterglow.1.gz
+share/zsh/vendor-completions/_afterglow
+END
 DESTDIR=$work cmake --install "$1" --prefix /prefix --component development
 [[ $(ls "$prefix/include") == afterglow ]] || fail "headers lie outside include/afterglow"
 

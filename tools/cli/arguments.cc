@@ -49,11 +49,6 @@ std::vector<po::option> ParseWords(const Command& command, std::span<const std::
   }
 }
 
-std::string SynopsisOf(const Command& command) {
-  return fmt::format("afterglow {} [OPTION]...{}{}", command.name,
-                     command.operands.empty() ? "" : " ", command.operands);
-}
-
 std::optional<std::int64_t> BytesInUnit(std::string_view unit) {
   if (unit.empty() || EqualsIgnoringCase(unit, "B")) return 1;
   std::int64_t bytes = 1;
@@ -156,6 +151,11 @@ std::optional<std::int64_t> ParseDuration(std::string_view text) {
   constexpr Millis kCentury = 36'500 * Millis{86'400'000};
   if (const auto millis = ParseQuantity(text, MillisInUnit)) return std::min(*millis, kCentury);
   return std::nullopt;
+}
+
+std::string SynopsisOf(const Command& command) {
+  return fmt::format("afterglow {} [OPTION]...{}{}", command.name,
+                     command.operands.empty() ? "" : " ", command.operands);
 }
 
 std::string HelpOf(const Command& command) {

@@ -39,6 +39,9 @@ class Arguments {
 // The milliseconds that `text` spells, by the rules of Arguments::Duration().
 std::optional<std::int64_t> ParseDuration(std::string_view text);
 
+// How the command is called, in one line.
+std::string SynopsisOf(const Command& command);
+
 // What `afterglow COMMAND --help` prints.
 std::string HelpOf(const Command& command);
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "tools/cli/arguments.h"
+#include "tools/cli/completion.h"
+#include "tools/cli/manual_page.h"
 #include "tools/cli/terminal.h"
 
 namespace afterglow {
@@ -20,14 +22,12 @@ constexpr Command (*kCommands[])() = {
 
 std::string ProgramHelp() {
   std::string help =
-      "Usage: afterglow COMMAND [OPTION]... [OPERAND]...\n\n"
-      "Keeps the history of Apache Spark applications, and answers questions about it.\n\n"
-      "Commands:\n";
+      fmt::format("Usage: {}\n\n{}\n\nCommands:\n", kProgramSynopsis, kProgramPurpose);
   for (const auto describe : kCommands) {
     const Command command = describe();
     help += fmt::format("  {:<11}{}\n", command.name, command.summary);
   }
-  return help + R"(
+  help += R"(
 Examples:
   afterglow ingest /var/log/spark-events
   afterglow apps
@@ -36,8 +36,20 @@ Examples:
   afterglow query 'applications/app-20250301120000-0007/sql/2'
 
 'afterglow COMMAND --help' describes a command; 'afterglow --version' prints the version.
-Exit status: 0 done, 1 failed, 2 bad usage or request, 3 not found.
+'afterglow --generate man|bash|zsh' prints the manual page, or a shell's completion.
 )";
+  return help + fmt::format("Exit status: {}\n", kExitStatuses);
+}
+
+std::string Generate(std::span<const std::string> words) {
+  std::vector<Command> commands;
+  for (const auto describe : kCommands) commands.push_back(describe());
+  if (words.size() == 1) {
+    if (words.front() == "man") return ManualPage(commands);
+    if (words.front() == "bash") return BashCompletion(commands);
+    if (words.front() == "zsh") return ZshCompletion(commands);
+  }
+  throw UsageError("--generate takes one of man, bash and zsh");
 }
 
 Command CommandNamed(std::string_view name) {
@@ -52,6 +64,10 @@ ExitStatus RunCommand(std::span<const std::string> words) {
   const std::string& first = words.front();
   if (first == "--version") {
     Print("afterglow " AFTERGLOW_VERSION "\n");
+    return ExitStatus::kDone;
+  }
+  if (first == "--generate") {
+    Print(Generate(words.subspan(1)));
     return ExitStatus::kDone;
   }
   if (first == "--help" || first == "-h" || first == "help") {
