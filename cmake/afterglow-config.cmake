@@ -2,6 +2,8 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 find_dependency(Boost 1.81 CONFIG COMPONENTS url)
+# Cap'n Proto's check for libatomic compiles only as C.
+enable_language(C)
 find_dependency(CapnProto CONFIG)
 find_dependency(Snappy CONFIG)
 find_dependency(leveldb CONFIG)
@@ -10,6 +12,7 @@ find_dependency(utf8cpp CONFIG)
 find_dependency(fmt CONFIG)
 find_dependency(spdlog CONFIG)
 find_dependency(LibArchive)
+find_dependency(pugixml CONFIG)
 find_dependency(PkgConfig)
 
 pkg_check_modules(Codecs QUIET IMPORTED_TARGET libzstd liblz4 snappy liblzf libxxhash zlib)

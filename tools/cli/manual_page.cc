@@ -53,7 +53,8 @@ std::string ManualSection(const Command& command) {
   for (const std::string_view example : command.examples) {
     section += fmt::format("afterglow {} {}\n", command.name, Roff(example));
   }
-  return section + ".EE\n.RE\n";
+  // .EE turns hyphenation back on, which would split paths.
+  return section + ".EE\n.RE\n.nh\n";
 }
 
 }  // namespace
