@@ -17,7 +17,9 @@ afterglow_module(store/schema store_kv CapnProto::capnp Boost::headers)
 afterglow_schema(store_schema store/schema/records.capnp)
 afterglow_module(store/status store_schema)
 
-afterglow_module(bus/log store_model PkgConfig::Codecs LibArchive::LibArchive)
+afterglow_module(bus/log store_model PkgConfig::Codecs LibArchive::LibArchive pugixml::pugixml
+                 Boost::headers ${CMAKE_DL_LIBS})
+target_include_directories(bus_log SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 afterglow_module(bus/decode store_model simdjson::simdjson utf8cpp Boost::headers)
 afterglow_module(bus/dispatch store_model spdlog::spdlog Threads::Threads)
 afterglow_module(bus/replay bus_log bus_decode bus_dispatch)
@@ -32,9 +34,10 @@ afterglow_module(tools/history listeners_app listeners_sql listeners_streaming b
 afterglow_module(tools/diagnosis tools_history)
 afterglow_module(tools/api tools_diagnosis Boost::url utf8cpp)
 afterglow_module(tools/server tools_api)
+afterglow_module(tools/config store_model utf8cpp)
 afterglow_module(tools/bench tools_history)
 afterglow_module(tools/library tools_api)
-afterglow_module(tools/cli tools_server tools_bench listeners_progress
+afterglow_module(tools/cli tools_server tools_config tools_bench listeners_progress
                  Boost::program_options PkgConfig::Utf8proc)
 
 # These loop over the metrics of every task, which GCC vectorises only at this level.

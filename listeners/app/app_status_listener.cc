@@ -45,12 +45,11 @@ class AppStatusListener::Trackers {
   void On(const EnvironmentUpdate& event) {
     executors_.SetDefaults(event.environment);
     Environment stored = event.environment;
-    for (Properties* section : {&stored.spark, &stored.hadoop, &stored.system, &stored.metrics}) {
-      redactor_.Redact(*section);
+    redactor_.Redact(stored);
+    for (Properties* section : {&stored.jvm, &stored.spark, &stored.hadoop, &stored.system,
+                                &stored.metrics, &stored.classpath}) {
       std::ranges::sort(*section);
     }
-    std::ranges::sort(stored.jvm);
-    std::ranges::sort(stored.classpath);
     writer_.Put(stored);
   }
 

@@ -4,6 +4,9 @@
 
 #include <stdexcept>
 
+#include "store/model/application.h"
+#include "store/model/streaming.h"
+
 namespace afterglow {
 namespace {
 
@@ -32,6 +35,25 @@ void Redactor::Redact(Properties& properties) const {
 
 void Redactor::Redact(std::string& text) const {
   if (RE2::PartialMatch(text, *pattern_)) text = kRedactedText;
+}
+
+void Redactor::Redact(Environment& environment) const {
+  for (Properties* section :
+       {&environment.spark, &environment.hadoop, &environment.system, &environment.metrics}) {
+    Redact(*section);
+  }
+}
+
+void Redactor::Redact(StreamingProgress& report) const {
+  for (SourceProgress& source : report.sources) {
+    Redact(source.description);
+    for (auto* offset : {&source.start_offset, &source.end_offset, &source.latest_offset}) {
+      if (offset->has_value()) Redact(**offset);
+    }
+    Redact(source.metrics);
+  }
+  Redact(report.sink.description);
+  Redact(report.sink.metrics);
 }
 
 }  // namespace afterglow

@@ -11,6 +11,9 @@ class RE2;
 
 namespace afterglow {
 
+struct Environment;
+struct StreamingProgress;
+
 // Hides secrets as spark.redaction.regex does. Cheap to copy; any thread may use it.
 class Redactor {
  public:
@@ -24,6 +27,9 @@ class Redactor {
   void Redact(Properties& properties) const;
   // Replaces all of `text` if any of it matches.
   void Redact(std::string& text) const;
+  // Redact those parts of a record that may hold secrets.
+  void Redact(Environment& environment) const;
+  void Redact(StreamingProgress& report) const;
 
  private:
   std::shared_ptr<const re2::RE2> pattern_;

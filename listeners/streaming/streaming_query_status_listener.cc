@@ -5,21 +5,6 @@
 #include "bus/events/overloaded.h"
 
 namespace afterglow {
-namespace {
-
-void RedactReport(const Redactor& redactor, StreamingProgress& report) {
-  for (SourceProgress& source : report.sources) {
-    redactor.Redact(source.description);
-    for (auto* offset : {&source.start_offset, &source.end_offset, &source.latest_offset}) {
-      if (offset->has_value()) redactor.Redact(**offset);
-    }
-    redactor.Redact(source.metrics);
-  }
-  redactor.Redact(report.sink.description);
-  redactor.Redact(report.sink.metrics);
-}
-
-}  // namespace
 
 void StreamingQueryStatusListener::OnEvent(const Event& event) {
   std::visit(Overloaded{[this](const StreamingQueryStarted& e) { OnStarted(e); },
@@ -42,7 +27,7 @@ void StreamingQueryStatusListener::OnStarted(const StreamingQueryStarted& event)
 void StreamingQueryStatusListener::OnProgress(const StreamingQueryProgress& event) {
   StreamingProgress report = event.progress;
   report.sequence = reports_++;
-  RedactReport(redactor_, report);
+  redactor_.Redact(report);
   publisher_.writer().Put(report);
   NoteTime(WrappingAdd(report.time, report.duration));
 

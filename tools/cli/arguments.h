@@ -16,6 +16,11 @@ class Arguments {
 
   const std::vector<std::string>& operands() const { return operands_; }
 
+  // Acts as if the option had been given with these values, unless it was given.
+  void SetDefault(const std::string& option, std::vector<std::string> values) {
+    values_.emplace(option, std::move(values));
+  }
+
   bool Has(std::string_view option) const;
   // Of an option that is given twice, the last counts.
   std::optional<std::string> Text(std::string_view option) const;

@@ -7,6 +7,7 @@
 #include "listeners/live/publisher.h"
 #include "tools/bench/isolated_trial.h"
 #include "tools/bench/synthetic_app.h"
+#include "tools/cli/spark_options.h"
 #include "tools/cli/store_options.h"
 #include "tools/cli/table.h"
 
@@ -142,8 +143,9 @@ Command BenchCommand() {
        .examples = {"--dir /mnt/history", "--tasks 1000000 --concurrency 500 --periods 1s",
                     "eventlog.zstd --periods 1s,completion --format json"},
        .run = RunBench});
-  std::erase_if(command.options,
-                [](const CommandOption& option) { return option.name == StoreOption().name; });
+  std::erase_if(command.options, [](const CommandOption& option) {
+    return option.name == StoreOption().name || option.name == PropertiesFileOption().name;
+  });
   return command;
 }
 

@@ -7,6 +7,7 @@
 #include "tools/api/comparison_json.h"
 #include "tools/cli/outcome_text.h"
 #include "tools/cli/report.h"
+#include "tools/cli/spark_options.h"
 #include "tools/cli/store_options.h"
 #include "tools/cli/terminal.h"
 #include "tools/diagnosis/rule.h"
@@ -188,6 +189,7 @@ Command CompareCommand() {
       .options = {{kGateOption, "PERCENT",
                    "Exit with 1 if the run failed, or is slower by more than this"},
                   ReportFormatOption(),
+                  PropertiesFileOption(),
                   StoreOption()},
       .notes = std::string(kAppNotes) +
                "\nSo is BASELINE. The default is a typical earlier successful run in the store.",

@@ -5,6 +5,7 @@
 #include "tools/api/diagnosis_json.h"
 #include "tools/cli/outcome_text.h"
 #include "tools/cli/report.h"
+#include "tools/cli/spark_options.h"
 #include "tools/cli/store_options.h"
 #include "tools/cli/terminal.h"
 #include "tools/diagnosis/rule.h"
@@ -83,7 +84,7 @@ Command DiagnoseCommand() {
           .operands = "APP",
           .min_operands = 1,
           .max_operands = 1,
-          .options = {ReportFormatOption(), StoreOption()},
+          .options = {ReportFormatOption(), PropertiesFileOption(), StoreOption()},
           .notes = std::string(kAppNotes),
           .examples = {"app-1", "./eventlog.zstd --format json"},
           .run = RunDiagnose};

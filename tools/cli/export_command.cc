@@ -2,6 +2,7 @@
 
 #include "tools/api/export/exporter.h"
 #include "tools/cli/filters.h"
+#include "tools/cli/spark_options.h"
 #include "tools/cli/store_options.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/whole_file.h"
@@ -67,6 +68,7 @@ Command ExportCommand() {
           .max_operands = Command::kAnyNumber,
           .options = {{"format", "csv|jsonl", "CSV with a header (the default), or JSON Lines"},
                       {"out", "DIR", "Write TABLE, or else every table, as files in this folder"},
+                      PropertiesFileOption(),
                       StoreOption()},
           .notes = fmt::format("TABLE is one of: {}.\n{}\nWithout APP, exports the whole store.",
                                ChoiceList(kEnumNames<ExportTable>), kAppNotes),

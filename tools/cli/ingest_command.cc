@@ -4,6 +4,7 @@
 #include "tools/cli/follow_options.h"
 #include "tools/cli/following_intake.h"
 #include "tools/cli/log_intake.h"
+#include "tools/cli/spark_options.h"
 #include "tools/cli/store_options.h"
 #include "tools/cli/terminal.h"
 #include "tools/history/store_writer.h"
@@ -28,8 +29,12 @@ FollowOptions IngestFollowOptions(const Arguments& arguments) {
   FollowOptions options = FollowOptionsOf(arguments);
   // In a folder, a file without an end is far likelier to be a crashed run's than to be growing.
   options.until_end_event = std::ranges::all_of(arguments.operands(), [](const std::string& path) {
-    std::error_code reported_later;
-    return std::filesystem::is_regular_file(path, reported_later);
+    try {
+      const std::optional<FileInfo> file = FileSystemFor(path).Stat(path);
+      return file && file->kind == FileInfo::Kind::kFile;
+    } catch (const LogError&) {
+      return false;  // Reading it reports that.
+    }
   });
   return options;
 }
@@ -69,6 +74,7 @@ Command IngestCommand() {
   options.push_back({"force", "", "Read logs again even if they are unchanged"});
   options.push_back({"follow", "", "Keep reading the logs of running applications until they end"});
   std::ranges::copy(FollowingOptions(), std::back_inserter(options));
+  options.push_back(PropertiesFileOption());
   options.push_back(StoreOption());
   return {.name = "ingest",
           .summary = "Read event logs into the store",

@@ -8,6 +8,7 @@
 
 #include "tools/cli/follow_options.h"
 #include "tools/cli/progress_bar.h"
+#include "tools/cli/spark_options.h"
 #include "tools/cli/terminal.h"
 
 namespace afterglow {
@@ -55,7 +56,8 @@ std::vector<CommandOption> ReadingOptions() {
        fmt::format("Threads that decode (default: one a core, up to {})", kMostThreadsByDefault)},
       {"max-line-size", "SIZE",
        fmt::format("The longest line to accept (default: {}M)",
-                   IngestOptions().max_line_bytes >> 20)}};
+                   IngestOptions().max_line_bytes >> 20)},
+      RedactionOption()};
   for (const RetentionOption& each : kRetentionOptions) {
     options.push_back({each.name, "N", fmt::format("{} to keep (default: all)", each.what)});
   }
@@ -67,6 +69,7 @@ IngestOptions IngestOptionsOf(const Arguments& arguments) {
   const unsigned cores = std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreadsByDefault);
   options.threads = arguments.Number("threads", 1, kMostThreads).value_or(cores);
   options.max_line_bytes = arguments.Size("max-line-size").value_or(options.max_line_bytes);
+  options.redactor = RedactorOf(arguments).value_or(options.redactor);
   options.live_update_period = LiveUpdatePeriodOf(arguments).value_or(options.live_update_period);
   for (const RetentionOption& each : kRetentionOptions) {
     options.retention.*each.limit = arguments.Number(each.name);

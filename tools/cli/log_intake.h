@@ -9,7 +9,7 @@
 
 namespace afterglow {
 
-// --threads and --max-line-size.
+// Threads, line size, redaction and retention.
 std::vector<CommandOption> ReadingOptions();
 IngestOptions IngestOptionsOf(const Arguments& arguments);
 

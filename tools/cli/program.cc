@@ -7,6 +7,7 @@
 #include "tools/cli/arguments.h"
 #include "tools/cli/completion.h"
 #include "tools/cli/manual_page.h"
+#include "tools/cli/spark_options.h"
 #include "tools/cli/terminal.h"
 
 namespace afterglow {
@@ -75,10 +76,13 @@ ExitStatus RunCommand(std::span<const std::string> words) {
     return ExitStatus::kDone;
   }
   const Command command = CommandNamed(first);
-  const Arguments arguments(command, words.subspan(1));
-  if (!arguments.Has("help")) return command.run(arguments);
-  Print(HelpOf(command));
-  return ExitStatus::kDone;
+  Arguments arguments(command, words.subspan(1));
+  if (arguments.Has("help")) {
+    Print(HelpOf(command));
+    return ExitStatus::kDone;
+  }
+  if (command.name != "serve") ApplyReadingSettings(arguments);  // It takes more, once it can log.
+  return command.run(arguments);
 }
 
 }  // namespace

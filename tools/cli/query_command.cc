@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "tools/api/full_target.h"
+#include "tools/cli/spark_options.h"
 #include "tools/cli/store_options.h"
 #include "tools/cli/terminal.h"
 
@@ -45,7 +46,9 @@ Command QueryCommand() {
           .operands = "ROUTE [LOG]...",
           .min_operands = 1,
           .max_operands = Command::kAnyNumber,
-          .options = {{"pretty", "", "Indent the JSON, as on a terminal"}, StoreOption()},
+          .options = {{"pretty", "", "Indent the JSON, as on a terminal"},
+                      PropertiesFileOption(),
+                      StoreOption()},
           .notes = "ROUTE may leave out /api/v1/. Asks the store or, if any are named, those logs.",
           .examples = {"applications", "'applications/app-1/jobs?status=failed'",
                        "applications/app-1/stages/7/0/taskSummary ./eventlog.zstd",

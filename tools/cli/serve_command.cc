@@ -1,10 +1,12 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
+#include "bus/log/remote.h"
 #include "tools/cli/access_options.h"
 #include "tools/cli/follow_options.h"
 #include "tools/cli/log_intake.h"
 #include "tools/cli/server_log.h"
+#include "tools/cli/spark_options.h"
 #include "tools/cli/stop_signals.h"
 #include "tools/cli/store_options.h"
 #include "tools/server/http_server.h"
@@ -63,14 +65,19 @@ HttpOptions HttpOptionsOf(const Arguments& arguments, std::size_t descriptors) {
 SiteOptions SiteOptionsOf(const Arguments& arguments) {
   const std::optional<std::string> base_path =
       ParseBasePath(arguments.Text("base-path").value_or(""));
-  if (!base_path) throw UsageError("--base-path takes a plain path, such as /spark");
-  return {.base_path = *base_path, .access = AccessPolicyOf(arguments)};
+  if (!base_path)
+    throw UsageError("--base-path (or spark.ui.proxyBase) takes a plain path, such as /spark");
+  return {.base_path = *base_path,
+          .access = AccessPolicyOf(arguments),
+          .presentation = PresentationOf(arguments)};
 }
 
-ExitStatus RunServe(const Arguments& arguments) {
+ExitStatus RunServe(const Arguments& flags) {
+  StartServerLog(flags);
+  Arguments arguments = flags;
+  ApplyServingSettings(arguments);
   ServiceOptions options = ServiceOptionsOf(arguments);
   const SiteOptions site_options = SiteOptionsOf(arguments);
-  StartServerLog(arguments);
   // First, so that a port in use leaves the store untouched and early clients are not turned away.
   const std::size_t descriptors = RaiseDescriptorLimit();
   HttpServer server(HttpOptionsOf(arguments, descriptors));
@@ -87,6 +94,7 @@ ExitStatus RunServe(const Arguments& arguments) {
   while (!signal) signal = signals.Wait(kAnHour);
   spdlog::info("stopping on {}", *signal);
   server.StopAccepting();
+  const RemoteInterruption interruption;
   service.Stop();
   server.Stop();
   return ExitStatus::kDone;
@@ -98,6 +106,7 @@ Command ServeCommand() {
   std::vector<CommandOption> options = {
       {"logs", "DIR...", "Folders of event logs, searched at any depth"},
       StoreOption(),
+      PropertiesFileOption(),
       {"host", "ADDRESS", "Where to listen (default: 127.0.0.1; 0.0.0.0 is every interface)"},
       {"port", "PORT", "The port (default: 18080; 0 picks a free one)"},
       {"base-path", "PATH", "The prefix under which a proxy shows this server"},
@@ -109,6 +118,7 @@ Command ServeCommand() {
       {"max-open-apps", "N", "Applications kept open for requests (default: 64)"},
       LogLevelOption(),
   };
+  std::ranges::copy(LogUrlOptions(), std::back_inserter(options));
   std::ranges::copy(AccessOptions(), std::back_inserter(options));
   std::ranges::copy(FollowingOptions(), std::back_inserter(options));
   std::ranges::copy(ReadingOptions(), std::back_inserter(options));
@@ -119,8 +129,10 @@ Command ServeCommand() {
           .notes =
               "Keeps the store up to date with the logs, and serves pages and Spark's REST API "
               "from it.\n"
-              "Without --logs it serves the store as it is. TIME ends in ms, s, m, h or d.",
+              "Without --logs it serves the store as it is. TIME ends in ms, s, m, h or d.\n"
+              "Flags win over SPARK_HISTORY_OPTS, and that over --properties-file.",
           .examples = {"--logs /var/log/spark-events",
+                       "--properties-file /etc/spark/conf/spark-defaults.conf",
                        "--logs /logs/etl /logs/adhoc --store ./history --host 0.0.0.0",
                        "--logs /var/log/spark-events --max-age 90d --max-store-size 20G"},
           .run = RunServe};

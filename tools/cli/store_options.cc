@@ -4,8 +4,10 @@
 
 #include <cstdlib>
 
+#include "bus/log/remote.h"
 #include "store/model/catalogue.h"
 #include "tools/cli/log_intake.h"
+#include "tools/cli/spark_options.h"
 #include "tools/history/memory_history.h"
 #include "tools/history/store.h"
 
@@ -66,7 +68,8 @@ std::filesystem::path StorePath(const Arguments& arguments) {
 }
 
 std::unique_ptr<HistoryProvider> OpenHistory(const Arguments& arguments) {
-  return std::make_unique<Store>(StorePath(arguments));
+  return std::make_unique<PresentedHistory>(std::make_unique<Store>(StorePath(arguments)),
+                                            PresentationOf(arguments));
 }
 
 std::unique_ptr<HistoryProvider> ReadLogs(const Arguments& arguments,
@@ -93,7 +96,7 @@ CommandError NoSuchApp(const Arguments& arguments, std::string_view name) {
 }
 
 OpenAttempt OpenApp(const Arguments& arguments, const std::string& app) {
-  const bool is_path = app == "-" || app.starts_with("file:") || IsOnDisk(app);
+  const bool is_path = app == "-" || app.starts_with("file:") || IsRemote(app) || IsOnDisk(app);
   std::optional<OpenAttempt> attempt;
   if (!is_path || arguments.Has("store")) attempt = OpenStoredApp(arguments, app);
   if (is_path && !attempt) attempt = OpenLoggedApp(arguments, app);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "store/model/enums.h"
+#include "tools/cli/spark_options.h"
 #include "tools/cli/store_options.h"
 
 namespace afterglow {
@@ -55,6 +56,7 @@ Command WithTableOptions(Command command, const std::vector<ColumnSpec>& columns
        {"sort", "NAME,...", "The columns to sort by; -NAME sorts descending"},
        {"limit", "N", "Print at most N rows"},
        {"format", "FORMAT", "table (the default), or json or csv, which hold raw numbers"},
+       PropertiesFileOption(),
        StoreOption()});
   return command;
 }

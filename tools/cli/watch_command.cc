@@ -3,9 +3,11 @@
 #include <thread>
 
 #include "bus/dispatch/live_listener_bus.h"
+#include "bus/log/remote.h"
 #include "bus/replay/log_tail.h"
 #include "listeners/progress/job_progress_listener.h"
 #include "tools/cli/follow_options.h"
+#include "tools/cli/spark_options.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/watch_drawing.h"
 #include "tools/cli/watch_screen.h"
@@ -77,7 +79,9 @@ class Watch {
       }
       screen_->NoteGrowth(log.modified_ms);
       screen_->CheckOutput();
-      std::this_thread::sleep_for(std::chrono::milliseconds(options_.poll_interval));
+      const Millis least = IsRemote(log.location) ? kRemotePollInterval : 0;
+      std::this_thread::sleep_for(
+          std::chrono::milliseconds(std::max(options_.poll_interval, least)));
     }
   }
 
@@ -139,6 +143,7 @@ Command WatchCommand() {
   std::vector<CommandOption> options = FollowingOptions();
   std::erase_if(options,
                 [](const CommandOption& each) { return each.name == "live-update-period"; });
+  options.push_back(PropertiesFileOption());
   return {.name = "watch",
           .summary = "Show a running application's progress until it ends",
           .operands = "LOG",

@@ -23,7 +23,10 @@ bool IsForMonitoring(std::string_view target) {
 }  // namespace
 
 Site::Site(HistoryService& service, const Clock& clock, SiteOptions options)
-    : service_(service), options_(std::move(options)), api_(service, clock) {
+    : service_(service),
+      options_(std::move(options)),
+      history_(service, options_.presentation),
+      api_(history_, clock) {
   RouteTable& routes = api_.routes();
   AddLogsRoute(routes, service);
   routes.Add("/healthz", [](const Request&) { return TextResponse(kHttpOk, "ok\n"); });
@@ -55,11 +58,11 @@ std::string Site::WithoutBasePath(const std::string& target) const {
 }
 
 Response Site::AnswerWithinRights(const HttpRequest& request) const {
-  if (IsForMonitoring(WithoutBasePath(request.target))) return AnswerFrom(service_, request);
+  if (IsForMonitoring(WithoutBasePath(request.target))) return AnswerFrom(history_, request);
   std::optional<Viewer> viewer = options_.access.LimitedViewerOf(request);
   const auto visible =
-      viewer ? std::make_shared<VisibleHistory>(service_, std::move(*viewer)) : nullptr;
-  Response response = visible ? AnswerFrom(*visible, request) : AnswerFrom(service_, request);
+      viewer ? std::make_shared<VisibleHistory>(history_, std::move(*viewer)) : nullptr;
+  Response response = visible ? AnswerFrom(*visible, request) : AnswerFrom(history_, request);
   // A body that is streamed may still be reading through it.
   if (visible)
     response.body = [visible, body = std::move(response.body)](const Sink& sink) { body(sink); };

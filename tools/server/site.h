@@ -4,6 +4,7 @@
 
 #include "tools/api/api.h"
 #include "tools/history/history_service.h"
+#include "tools/history/presented_history.h"
 #include "tools/server/access.h"
 #include "tools/server/http_request.h"
 #include "tools/server/metrics.h"
@@ -13,6 +14,7 @@ namespace afterglow {
 struct SiteOptions {
   std::string base_path;  // From ParseBasePath(). Requests may come with it or without.
   AccessPolicy access;
+  Presentation presentation;
 };
 
 // All that a history server answers: the pages, the API, and what its operator needs. `service` and
@@ -35,6 +37,7 @@ class Site {
 
   HistoryService& service_;
   const SiteOptions options_;
+  mutable PresentedHistory history_;
   Api api_;
   RequestMetrics requests_;
 };
