@@ -8,6 +8,8 @@ find_package(utf8cpp REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 find_package(spdlog REQUIRED CONFIG)
 find_package(LibArchive REQUIRED)
+find_package(pugixml REQUIRED CONFIG)
+find_package(CURL 7.88 REQUIRED)  # Only its headers: bus/log/s3 loads it on first use.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libzstd liblz4 snappy liblzf libxxhash zlib)
 pkg_check_modules(Re2 REQUIRED IMPORTED_TARGET re2)

@@ -10,6 +10,8 @@
 namespace afterglow {
 
 std::string LowerCase(std::string_view text);
+std::string PercentDecoded(std::string_view text);
+std::string_view WithoutOuterSpace(std::string_view text);
 std::string_view BaseName(std::string_view path);
 std::string_view FolderName(std::string_view path);
 

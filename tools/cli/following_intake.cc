@@ -1,5 +1,6 @@
 #include "tools/cli/following_intake.h"
 
+#include "bus/log/remote.h"
 #include "tools/cli/terminal.h"
 
 namespace afterglow {
@@ -22,7 +23,10 @@ std::optional<IngestResult> FollowingIntake::Take(const EventLog& log,
 void FollowingIntake::AwaitEndings(const Report& report) {
   constexpr Millis kPatience = 20;
   while (open_ > 0) {
-    if (signals_.Wait(kPatience)) follower_.Stop();
+    if (signals_.Wait(kPatience)) {
+      const RemoteInterruption interruption;
+      follower_.Stop();
+    }
     ReportEndings(report);
   }
 }

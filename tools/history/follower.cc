@@ -1,5 +1,7 @@
 #include "tools/history/follower.h"
 
+#include "bus/log/remote.h"
+
 namespace afterglow {
 namespace {
 
@@ -26,6 +28,7 @@ struct Follower::Followed {
   Followed(const EventLog& log, const TailOptions& options, std::shared_ptr<LiveAttempt> live)
       : tail(log, options), attempt(std::move(live)), final_location(log.FinalLocation()) {}
 
+  std::mutex mutex;  // Guards `tail` and `ended`. Take it before feed_mutex_.
   LogTail tail;
   const std::shared_ptr<LiveAttempt> attempt;
   const std::string final_location;
@@ -75,7 +78,8 @@ Follower::Follower(StoreWriter& store, IngestOptions ingest, const FollowOptions
       router_(std::make_shared<Router>()) {
   bus_.AddListener(router_, kRecorderName, LiveListenerBus::kAppStatusQueue);
   bus_.Start();
-  thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
+  local_thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop, false); });
+  remote_thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop, true); });
 }
 
 Follower::~Follower() { Stop(); }
@@ -121,16 +125,22 @@ Follower::Start Follower::Follow(const EventLog& log, bool must_enter_store) {
 void Follower::Release(const AttemptId& id) {
   for (const auto& followed : All()) {
     if (followed->id != id) continue;
-    const std::lock_guard lock(feed_mutex_);
+    const std::lock_guard lock(followed->mutex);
     End(*followed, LogTail::State::kGrowing);
   }
 }
 
 void Follower::Stop() {
-  thread_ = {};
-  const std::lock_guard lock(feed_mutex_);
-  stopped_ = true;
-  for (const auto& followed : All()) End(*followed, LogTail::State::kGrowing);
+  local_thread_ = {};
+  remote_thread_ = {};
+  {
+    const std::lock_guard lock(feed_mutex_);
+    stopped_ = true;
+  }
+  for (const auto& followed : All()) {
+    const std::lock_guard lock(followed->mutex);
+    End(*followed, LogTail::State::kGrowing);
+  }
   bus_.Stop();
 }
 
@@ -156,17 +166,18 @@ std::size_t Follower::size() const {
   return by_feed_.size();
 }
 
-void Follower::Run(const std::stop_token& stop) {
+void Follower::Run(const std::stop_token& stop, bool remote) {
+  const Millis interval = std::max(options_.poll_interval, remote ? kRemotePollInterval : 0);
   std::mutex resting;
   std::condition_variable_any never;
   std::unique_lock rest(resting);
   while (!stop.stop_requested()) {
     for (const auto& followed : All()) {
-      const std::lock_guard lock(feed_mutex_);
+      if (IsRemote(followed->final_location) != remote) continue;
+      const std::lock_guard lock(followed->mutex);
       if (!stop.stop_requested()) Poll(*followed);
     }
-    never.wait_for(rest, stop, std::chrono::milliseconds(options_.poll_interval),
-                   [] { return false; });
+    never.wait_for(rest, stop, std::chrono::milliseconds(interval), [] { return false; });
   }
 }
 
@@ -177,13 +188,17 @@ std::vector<std::shared_ptr<Follower::Followed>> Follower::All() const {
   return all;
 }
 
+void Follower::Post(const Followed& followed, const Event& event) {
+  const std::lock_guard lock(feed_mutex_);
+  if (std::exchange(posting_feed_, followed.feed) != followed.feed)
+    bus_.Post(FeedSwitch{followed.feed});
+  bus_.Post(event);
+}
+
 void Follower::Poll(Followed& followed) {
   if (followed.ended) return;
-  bool switched = false;
-  const LogTail::State state = followed.tail.Poll([&](const Event& event) {
-    if (!std::exchange(switched, true)) bus_.Post(FeedSwitch{followed.feed});
-    bus_.Post(event);
-  });
+  const LogTail::State state =
+      followed.tail.Poll([&](const Event& event) { Post(followed, event); });
   if (state != LogTail::State::kGrowing || followed.attempt->failed() ||
       !IsLively(followed.tail.log())) {
     End(followed, state);
@@ -192,6 +207,7 @@ void Follower::Poll(Followed& followed) {
 
 void Follower::End(Followed& followed, LogTail::State state) {
   if (std::exchange(followed.ended, true)) return;
+  std::unique_lock feeding(feed_mutex_);
   while (!bus_.WaitUntilEmpty()) continue;  // Nobody else posts, so it does empty.
   router_->Remove(followed.feed);
   const Ending ending{followed.tail.log(), state,
@@ -201,6 +217,7 @@ void Follower::End(Followed& followed, LogTail::State state) {
     const std::lock_guard lock(table_mutex_);
     by_feed_.erase(followed.feed);
   }
+  feeding.unlock();  // The observer may read the log.
   if (observer_.on_ended) observer_.on_ended(ending);
 }
 

@@ -19,7 +19,8 @@ struct FollowOptions {
 };
 
 // Keeps the store's copies of running applications up to date, reading only what their logs gain.
-// However many there are, one thread reads, one records and one aggregates. Any thread may use it.
+// However many there are, one thread reads the local logs and one the remote, one records and one
+// aggregates. Any thread may use it.
 class Follower {
  public:
   struct Ending {
@@ -64,9 +65,10 @@ class Follower {
   struct Followed;
   class Router;
 
-  void Run(const std::stop_token& stop);
+  void Run(const std::stop_token& stop, bool remote);
   std::vector<std::shared_ptr<Followed>> All() const;
-  // These require feed_mutex_.
+  void Post(const Followed& followed, const Event& event);
+  // These require Followed::mutex.
   void Poll(Followed& followed);
   void End(Followed& followed, LogTail::State state);
 
@@ -78,14 +80,16 @@ class Follower {
   const std::shared_ptr<Router> router_;
   LiveListenerBus bus_;
 
-  std::mutex feed_mutex_;  // Held to post, so that one log's events never cut into another's.
+  std::mutex feed_mutex_;  // Held to post, and never while reading a log.
+  std::int64_t posting_feed_ = 0;
   bool stopped_ = false;
 
   mutable std::mutex table_mutex_;
   std::int64_t last_feed_ = 0;
   std::map<std::int64_t, std::shared_ptr<Followed>> by_feed_;
 
-  std::jthread thread_;
+  std::jthread local_thread_;
+  std::jthread remote_thread_;
 };
 
 // Reads a pipe to its end through a LiveListenerBus, so that the store shows it as it arrives.

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "bus/log/log_error.h"
+#include "bus/log/remote.h"
 
 namespace afterglow {
 namespace {
@@ -100,6 +101,7 @@ void LogScanner::LookUp(std::string_view app_id) {
   }
   LogProber prober(*options_.ingest.clock);
   for (const std::string& root : options_.roots) {
+    if (IsRemote(root)) continue;  // There a scan costs less than trying every name.
     try {
       for (const std::string& name : names) {
         const std::string location =
