@@ -161,11 +161,12 @@ class LzfDecoder : public BlockDecoder {
   static constexpr std::size_t kPlainHeaderSize = 5, kPackedHeaderSize = 7;
 
   std::optional<Block> PeekBlock() override {
-    const std::string_view header = Peek(kPackedHeaderSize);
+    std::string_view header = Peek(kPlainHeaderSize);
     if (header.size() < kPlainHeaderSize) return std::nullopt;
     const std::size_t stored = BigEndian(header.substr(3, 2));
     if (header.starts_with(kLzfPlainMagic)) return PeekSized(kPlainHeaderSize, stored, stored);
     Require(header.starts_with(kLzfPackedMagic) && stored > 0, "no block starts here");
+    header = Peek(kPackedHeaderSize);
     if (header.size() < kPackedHeaderSize) return std::nullopt;
     return PeekSized(kPackedHeaderSize, stored, BigEndian(header.substr(kPlainHeaderSize, 2)));
   }

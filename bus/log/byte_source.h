@@ -31,7 +31,8 @@ class BufferedSource : public ByteSource {
   explicit BufferedSource(ByteSource& source) : source_(source) {}
 
   // The unread bytes at hand: at least `count`, if the source has that many yet. Valid until the
-  // next Peek(). Memory follows the bytes that arrive, not `count`.
+  // next Peek(). Memory follows the bytes that arrive, not `count`. Ask for no more than is
+  // needed: a failure of the source is thrown at once, ahead of the bytes at hand.
   std::string_view Peek(std::size_t count);
   void Consume(std::size_t count);
 

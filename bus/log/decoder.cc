@@ -28,6 +28,12 @@ constexpr Codec kCodecs[] = {
     {"\x1F\x8B", NewGzipDecoder, nullptr},
 };
 
+bool MayBecomeMagic(std::string_view head) {
+  return std::ranges::any_of(kCodecs, [&](const Codec& codec) {
+    return head.size() < codec.magic.size() && codec.magic.starts_with(head);
+  });
+}
+
 struct NamedMagic {
   std::string_view magic;
   std::string_view name;
@@ -64,7 +70,18 @@ const Codec* FindCodec(std::string_view head) {
 
 std::size_t Decoder::Read(std::span<char> out) {
   if (output_ == nullptr) DetectCodec();
+  if (output_ == &input_ && plain_head_.size() < kLongestMagic) return ReadPlainHead(out);
   return output_ != nullptr ? output_->Read(out) : 0;
+}
+
+// The magic of a format that we refuse may arrive in pieces.
+std::size_t Decoder::ReadPlainHead(std::span<char> out) {
+  const std::string_view fresh = input_.Peek(1).substr(0, kLongestMagic);
+  if (fresh.empty()) return 0;
+  RefuseUnreadable(plain_head_ + std::string(fresh));
+  const std::size_t count = input_.Read(out);
+  plain_head_ += fresh.substr(0, count);
+  return count;
 }
 
 bool Decoder::IsCut() const {
@@ -72,12 +89,14 @@ bool Decoder::IsCut() const {
 }
 
 void Decoder::DetectCodec() {
-  const std::string_view head = input_.Peek(kLongestMagic);
+  std::string_view head;
+  while (MayBecomeMagic(head)) {
+    const std::size_t wanted = head.size() + 1;
+    head = input_.Peek(wanted);
+    if (head.size() < wanted) return;
+  }
   const Codec* codec = FindCodec(head);
   if (codec == nullptr) {
-    const auto may_become = [&](const Codec& other) { return other.magic.starts_with(head); };
-    if (std::ranges::any_of(kCodecs, may_become)) return;
-    RefuseUnreadable(head);
     output_ = &input_;
     return;
   }

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 #include "bus/log/byte_source.h"
@@ -40,12 +41,14 @@ class Decoder : public ByteSource {
 
  private:
   void DetectCodec();
+  std::size_t ReadPlainHead(std::span<char> out);
 
   BufferedSource input_;
   std::size_t gzip_layers_;  // Around `input_`.
   std::unique_ptr<ByteSource> codec_;
   std::unique_ptr<Decoder> inside_gzip_;
   ByteSource* output_ = nullptr;  // One of the above, once enough bytes have come to tell.
+  std::string plain_head_;        // The first bytes that were handed out with no codec.
 };
 
 }  // namespace afterglow
