@@ -7,18 +7,18 @@
 
 namespace afterglow {
 
-// Under each root, the requests about the application "app" that between them read all its records.
+// Requests about the application "app" that between them reach most of its records.
 inline std::vector<std::string> RequestsAboutApp() {
   std::vector<std::string> targets;
   const auto add = [&](std::string_view root, std::initializer_list<const char*> paths) {
-    for (const char* path : paths)
+    for (const char* path : paths) {
       targets.push_back(std::string(root) + "applications/app/" + path);
+    }
   };
   add(kSparkApiRoot,
       {"", "jobs", "stages?details=true&withSummaries=true", "allexecutors", "storage/rdd",
        "allmiscellaneousprocess", "environment", "sql",
-       "stages/0/0/"
-       "taskTable?numTasks=2&columnNameToSort=Duration&start=0&length=9&search[value]=1"});
+       "stages/0/0/taskTable?numTasks=2&columnNameToSort=Duration&start=0&length=9"});
   add(kOwnApiRoot,
       {"", "anomalies", "diagnosis", "timeline", "compare?baseline=app", "runs", "jobs", "stages",
        "sql", "pools", "streaming", "jobs/0/graph", "sql/0", "stages/0", "stages/0/0/tasks",

@@ -70,7 +70,8 @@ void Run::MeasureSlots() {
 
 std::vector<const RunStage*> Run::AttemptsOf(std::int32_t stage_id) const {
   std::vector<const RunStage*> attempts;
-  auto stage = std::ranges::lower_bound(stages_, StageKey{stage_id, 0}, {}, &RunStage::key);
+  const auto id_of = [](const RunStage& stage) { return stage.key.id; };
+  auto stage = std::ranges::lower_bound(stages_, stage_id, {}, id_of);
   for (; stage != stages_.end() && stage->key.id == stage_id; ++stage) attempts.push_back(&*stage);
   return attempts;
 }
