@@ -24,8 +24,9 @@ constexpr int kMostVersionsInOneRead = 5;
 // The size of the whole object, from an answer that must hold just the range asked for.
 std::uint64_t CheckedObjectSize(const HttpResponse& response, std::uint64_t offset,
                                 std::size_t count) {
-  if (response.status == 200 && offset == 0) return response.body.size();
+  // The status would not tell a part from the whole: rclone sends both as 200.
   const std::string range = response.Header("content-range");
+  if (range.empty() && response.status == 200 && offset == 0) return response.body.size();
   const std::int64_t size = ParseInt(range.substr(range.rfind('/') + 1)).value_or(0);
   if (!range.starts_with(fmt::format("bytes {}-", offset)) || std::cmp_less_equal(size, offset) ||
       response.body.size() != std::min<std::uint64_t>(count, size - offset)) {
