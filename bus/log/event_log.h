@@ -54,7 +54,8 @@ struct PassedOver {
 
   std::string location;
   Kind kind = Kind::kStray;
-  std::string reason;  // Reads well after "LOCATION: ".
+  std::string reason;      // Reads well after "LOCATION: ".
+  bool too_early = false;  // More bytes could yet make a log of it.
 };
 
 struct FoundLogs {

@@ -85,14 +85,14 @@ Verdict JudgeHead(BufferedSource& decoded) {
 // Files `log` under `found` by the verdict on its first part.
 void AddJudged(EventLog log, const Verdict& verdict, FoundLogs& found) {
   using enum Verdict::Kind;
+  const bool too_early = verdict.kind == kNothingYet || verdict.kind == kCut;
   const auto pass_over = [&](bool broken, std::string reason) {
     found.passed_over.push_back({log.location,
                                  broken ? PassedOver::Kind::kBroken : PassedOver::Kind::kStray,
-                                 std::move(reason)});
+                                 std::move(reason), too_early && log.parts.size() == 1});
   };
   const std::optional<PartName> first = ParsePartName(log.parts.front().name);
   const bool starts_late = first && first->role == PartName::Role::kNumbered && first->order > 1;
-  const bool too_early = verdict.kind == kNothingYet || verdict.kind == kCut;
 
   if (verdict.kind == kEvents && starts_late && !verdict.starts_log) {
     pass_over(true, fmt::format("the parts before part {} are missing", first->order));

@@ -89,7 +89,7 @@ void AddFamily(std::string_view folder, Family& family, bool only_family, FoundL
   if (family.members.empty()) {
     found.passed_over.push_back({location,
                                  in_progress ? PassedOver::Kind::kStray : PassedOver::Kind::kBroken,
-                                 "a rolling log without any part"});
+                                 "a rolling log without any part", in_progress});
   } else if (const auto fault = FaultInOrder(family.members)) {
     found.passed_over.push_back({location, PassedOver::Kind::kBroken, *fault});
   } else {

@@ -4,6 +4,7 @@
 #include "tools/cli/follow_options.h"
 #include "tools/cli/following_intake.h"
 #include "tools/cli/log_intake.h"
+#include "tools/cli/new_log.h"
 #include "tools/cli/spark_options.h"
 #include "tools/cli/store_options.h"
 #include "tools/cli/terminal.h"
@@ -25,10 +26,11 @@ void PrintIngested(const EventLog& log, const IngestResult& result) {
                         attempt.end_time ? "" : ", unfinished"));
 }
 
-FollowOptions IngestFollowOptions(const Arguments& arguments) {
+FollowOptions IngestFollowOptions(const Arguments& arguments,
+                                  const std::vector<std::string>& paths) {
   FollowOptions options = FollowOptionsOf(arguments);
   // In a folder, a file without an end is far likelier to be a crashed run's than to be growing.
-  options.until_end_event = std::ranges::all_of(arguments.operands(), [](const std::string& path) {
+  options.until_end_event = std::ranges::all_of(paths, [](const std::string& path) {
     try {
       const std::optional<FileInfo> file = FileSystemFor(path).Stat(path);
       return file && file->kind == FileInfo::Kind::kFile;
@@ -45,10 +47,12 @@ ExitStatus RunIngest(const Arguments& arguments) {
   StoreWriter store(StorePath(arguments));
   for (const std::string& repair : store.repairs()) Warn(repair);
 
+  std::vector<std::string> paths = arguments.operands();
   std::optional<FollowingIntake> following;
   // A pipe is followed in any case, and a signal must be able to end the wait for it.
-  if (arguments.Has("follow") && arguments.operands() != std::vector<std::string>{"-"}) {
-    following.emplace(store, options, IngestFollowOptions(arguments));
+  if (arguments.Has("follow") && paths != std::vector<std::string>{"-"}) {
+    for (std::string& path : paths) path = AwaitFirstEvent(path, FollowOptionsOf(arguments));
+    following.emplace(store, options, IngestFollowOptions(arguments, paths));
   }
   const auto ingest = [&](const EventLog& log,
                           const IngestOptions& reading) -> std::optional<IngestResult> {
@@ -56,7 +60,7 @@ ExitStatus RunIngest(const Arguments& arguments) {
     return following ? following->Take(log, reading) : store.Ingest(log, reading);
   };
   LogIntake intake(options, ingest, PrintIngested);
-  intake.Read(arguments.operands());
+  intake.Read(paths);
   if (following) {
     following->AwaitEndings(
         [&](const auto& log, const auto& result) { intake.Report(log, result); });

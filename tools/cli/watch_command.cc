@@ -7,6 +7,7 @@
 #include "bus/replay/log_tail.h"
 #include "listeners/progress/job_progress_listener.h"
 #include "tools/cli/follow_options.h"
+#include "tools/cli/new_log.h"
 #include "tools/cli/spark_options.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/watch_drawing.h"
@@ -18,26 +19,12 @@ namespace {
 constexpr QueueOptions kWatchQueueOptions = {.when_full = QueueOptions::WhenFull::kBlock,
                                              .tick_period = std::chrono::milliseconds(100)};
 
-// The name that the log has now: Spark drops the suffix when it finishes.
-std::string PresentName(const std::string& name) {
-  constexpr std::string_view kSuffix = ".inprogress";
-  const std::string other = name.ends_with(kSuffix) ? name.substr(0, name.size() - kSuffix.size())
-                                                    : name + std::string(kSuffix);
-  FileSystem& files = FileSystemFor(name);
-  return !files.Stat(name) && files.Stat(other) ? other : name;
-}
-
-EventLog LogToWatch(const std::string& name) {
-  const std::string location = PresentName(name);
+EventLog LogToWatch(const std::string& location) {
   FoundLogs found = FindLogs(location);
   if (found.logs.size() > 1) {
     throw UsageError(fmt::format("{} holds {} event logs; name one", location, found.logs.size()));
   }
   if (!found.logs.empty()) return std::move(found.logs.front());
-  // Spark's codecs hold the first events back, so a new log is empty for a while.
-  for (EventLog& log : ListCandidates(location).logs) {
-    if (log.in_progress && log.size == 0) return std::move(log);
-  }
   if (found.passed_over.empty()) throw LogError(location + ": holds no event log");
   throw LogError(found.passed_over.front().location + ": " + found.passed_over.front().reason);
 }
@@ -114,7 +101,7 @@ class Watch {
 
 ExitStatus RunWatch(const Arguments& arguments) {
   const FollowOptions options = FollowOptionsOf(arguments);
-  for (EventLog log = LogToWatch(arguments.operands().front());;) {
+  for (EventLog log = LogToWatch(AwaitFirstEvent(arguments.operands().front(), options));;) {
     Watch watch(log, options);
     const LogTail::State state = watch.Run();
     log = watch.tail().log();

@@ -53,6 +53,18 @@ TEST_F(FollowTest, FollowsAFileOfAnyNameToItsEndEvent) {
               "COMPLETED");
 }
 
+TEST_F(FollowTest, WaitsForALogThatHasNoEventYet) {
+  const std::string waited = R"( 2>notes &
+      for i in $(seq 6000); do grep -qs waiting notes && break; sleep 0.02; done; )";
+  ExpectEndAs(Run(R"(: >a.inprogress; "$a" ingest --follow a.inprogress)" + waited +
+                  "cat head end >>a.inprogress; mv a.inprogress a; wait $!"),
+              "COMPLETED");
+  ExpectEndAs(Run(R"(rm notes; d=eventlog_v2_a; mkdir $d; "$a" ingest --follow $d)" + waited + R"(
+      : >$d/appstatus_a.inprogress; cp head $d/events_1_a; await 0; cat end >>$d/events_1_a
+      mv $d/appstatus_a.inprogress $d/appstatus_a; wait $!)"),
+              "COMPLETED");
+}
+
 TEST_F(FollowTest, SealsWhatItHasOnSigterm) {
   ExpectEndAs(Run(R"(cp head a.inprogress; "$a" ingest --follow a.inprogress &
       await 0; kill $!; wait $!)"),
