@@ -142,11 +142,16 @@ void PrintComparison(const Comparison& comparison) {
 ExitStatus RunCompare(const Arguments& arguments) {
   const bool as_json = WantsJsonReport(arguments);
   const std::optional<double> gate = GatePercent(arguments);
+  if (std::ranges::count(arguments.operands(), "-") > 1)
+    throw UsageError("standard input can hold only one of the two runs");
   const Millis now = SystemClock().Now();
   const OpenAttempt app = OpenApp(arguments, arguments.operands().front());
   const OutcomeReport outcome = ExplainOutcome(app.summary, app.reader, now);
-  const bool failed = outcome.outcome == Outcome::kFailed || outcome.outcome == Outcome::kVanished;
-  const std::string failure = fmt::format("the run {}", NameOf(outcome.outcome));
+  // Part of a run says nothing of how long all of it takes, so no gate lets it pass.
+  const bool failed = outcome.outcome != Outcome::kSucceeded;
+  const std::string failure = outcome.outcome == Outcome::kRunning
+                                  ? "the run has not ended"
+                                  : fmt::format("the run {}", NameOf(outcome.outcome));
   Comparison comparison;
   try {
     comparison = CompareAsAsked(arguments, Run(app.summary, app.reader), now);

@@ -34,6 +34,7 @@ class Examination {
     for (const RunStage& stage : run_.stages()) {
       if (!stage.query_id) CheckStage(stage, nullptr);
     }
+    Apply(nullptr, &Rule::check_driver, run_, millis_on_driver_);
     return {path_.Split(run_.time()), Ranked(), Lacks()};
   }
 
@@ -87,6 +88,7 @@ class Examination {
   void Keep(Finding finding) {
     Group& group = groups_[{finding.rule, finding.subject}];
     group.millis_lost += finding.millis_lost;
+    millis_on_driver_ += finding.millis_on_driver;
     const bool hazard = finding.hazard || group.worst.hazard;
     if (++group.size == 1 || finding.millis_lost > group.worst.millis_lost) {
       group.worst = std::move(finding);
@@ -124,6 +126,7 @@ class Examination {
   std::vector<Rule> rules_;
   CriticalPath path_;
   std::map<std::pair<std::string_view, std::string>, Group> groups_;  // By rule and subject.
+  double millis_on_driver_ = 0;
   bool tasks_missing_ = false;
 };
 

@@ -22,9 +22,10 @@ struct OperatorRef {
 // One thing that cost a run time, or put it at risk.
 struct Finding {
   std::string_view rule;
-  std::string_view cause;  // Which kind, where a rule has several.
-  double millis_lost = 0;  // Of the run's wall time. Findings overlap, so these do not add up.
-  bool hazard = false;     // Worth knowing however little it cost this time.
+  std::string_view cause;       // Which kind, where a rule has several.
+  double millis_lost = 0;       // Of the run's wall time. Findings overlap, so these do not add up.
+  double millis_on_driver = 0;  // The part of that in which no stage ran.
+  bool hazard = false;          // Worth knowing however little it cost this time.
   std::string summary;
   std::string advice;
   std::vector<Figure> evidence;

@@ -212,6 +212,7 @@ std::string DescribeEnding(const AttemptSummary& attempt, Outcome outcome, Milli
     if (!attempt.exit_code) return "The application ended, and logged no exit code.";
     return fmt::format("The application ended with exit code {}.", *attempt.exit_code);
   }
+  if (LastSignOfLife(attempt) <= 0) return "The log has no end, and no event with a time.";
   const Millis silence = std::max<Millis>(0, WrappingSub(now, LastSignOfLife(attempt)));
   return fmt::format("The log has no end, and has been silent for {}.", FormatUiDuration(silence));
 }

@@ -20,6 +20,8 @@ struct Rule {
   // `plan` is that of the stage's query, or null.
   void (*check_stage)(const StageTasks&, const QueryPlan* plan, Findings&) = nullptr;
   void (*check_query)(const QueryPlan&, Findings&) = nullptr;
+  // Comes last, and is told how much of the driver's time the other rules have explained.
+  void (*check_driver)(const Run&, double explained_millis, Findings&) = nullptr;
 };
 
 Rule SkewRule();

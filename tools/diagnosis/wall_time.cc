@@ -14,8 +14,10 @@ void CriticalPath::AddStage(const StageTasks& tasks) {
   Link link{.time = tasks.stage().time};
   if (link.time.length() == 0) return;
   if (tasks.all().empty()) {
-    // If they were not kept, all that is known is when the first began.
-    link.last_task.push_back(tasks.stage().working);
+    // If they were not kept, at most the launch of the first is known.
+    const RunStage& stage = tasks.stage();
+    const bool start_unknown = stage.status == StageStatus::kComplete && stage.tasks.started == 0;
+    link.last_task.push_back(start_unknown ? stage.time : stage.working);
   } else {
     const auto end_of = [](const TaskFacts& task) { return task.time.end; };
     const std::int32_t index = std::ranges::max_element(tasks.all(), {}, end_of)->index;

@@ -274,6 +274,15 @@ TEST(LargeBroadcastRule, CountsBuildingAndSending) {
   EXPECT_DOUBLE_EQ(finding.millis_lost, 6000);
 }
 
+TEST(LargeBroadcastRule, IsNotCountedAgainAsDriverTime) {
+  MadeRun run(1);
+  run.AddStage({{1000}});
+  run.Wait(7000);
+  run.AddStage({{1000}});
+  run.AddQuery(BroadcastOf(1500));
+  EXPECT_THAT(RulesIn(run), ElementsAre("large-broadcast"));
+}
+
 TEST(LargeBroadcastRule, PassesOverOnePage) {
   EXPECT_THAT(RulesWithPlan(BroadcastOf(64)), IsEmpty());
 }

@@ -8,7 +8,7 @@ namespace afterglow {
 namespace {
 
 // Every application needs some seconds to start, and to plan its first queries.
-constexpr Millis kStartUpMillis = 8000;
+constexpr Millis kStartUpMillis = 12'000;
 constexpr Millis kLongDriverGap = 5000;
 constexpr Millis kMuchDriverTime = 10'000;
 constexpr double kHighDriverShare = 0.2;
@@ -20,6 +20,7 @@ std::string_view LacksBatchWork(const Run& run) {
     return false;
   });
   if (streams) return "a streaming query waits for its trigger on purpose";
+  if (!run.summary().end_time) return "the run has not ended, and Spark logs a stage's start late";
   return run.stages().empty() ? "no stage has run" : "";
 }
 
@@ -38,7 +39,7 @@ const RunStage* StageAfter(const Run& run, Interval gap) {
   return stage == run.stages().end() ? nullptr : &*stage;
 }
 
-std::string_view AdviceOnDriverTime(bool one_gap_dominates, bool in_query) {
+std::string_view AdviceOnDriverTime(bool one_gap_dominates, bool in_query, bool at_start) {
   if (!one_gap_dominates) {
     return "The time lies between many short jobs. Submit independent ones from several threads, "
            "or "
@@ -48,13 +49,18 @@ std::string_view AdviceOnDriverTime(bool one_gap_dominates, bool in_query) {
     return "The driver was planning, listing files or committing output. Read fewer files and "
            "partitions, or cut a long plan with checkpoint().";
   }
+  if (at_start) {
+    return "See in the driver's log what comes before the first stage: fetching jars, waiting for "
+           "the cluster, or the program's own set-up, which could run before the session starts.";
+  }
   return "Look at what the program does there. Move work on collected data into the cluster, and "
          "any waiting to before the session starts.";
 }
 
-void CheckDriverTime(const Run& run, Findings& findings) {
+void CheckDriverTime(const Run& run, double explained_millis, Findings& findings) {
   if (!LacksBatchWork(run).empty()) return;
-  Millis total = 0, avoidable = 0;
+  Millis total = 0;
+  double avoidable = -explained_millis;
   Interval longest;
   for (Interval gap : run.DriverOnlyTimes()) {
     total += gap.length();
@@ -64,13 +70,14 @@ void CheckDriverTime(const Run& run, Findings& findings) {
   }
   const auto wall_time = static_cast<double>(run.time().length());
   if (avoidable < kHighDriverShare * wall_time ||
-      (avoidable < kMuchDriverTime && longest.length() < kLongDriverGap)) {
+      (avoidable < kMuchDriverTime &&
+       std::min<double>(longest.length(), avoidable) < kLongDriverGap)) {
     return;
   }
   const RunStage* next = StageAfter(run, longest);
   const SqlExecution* query = QueryDuring(run, longest);
   findings.push_back(
-      {.millis_lost = static_cast<double>(avoidable),
+      {.millis_lost = avoidable,
        .summary = fmt::format(
            "No stage ran for {}, or {:.0f}% of the run. Start-up aside, the longest gap is {}, {}.",
            TimeText(total), 100 * total / wall_time, TimeText(longest.length()),
@@ -78,7 +85,7 @@ void CheckDriverTime(const Run& run, Findings& findings) {
                            : fmt::format("before stage {} ({})", next->key.id, next->name)),
        .advice = std::string(AdviceOnDriverTime(
            4 * longest.length() >= avoidable || longest.length() >= kLongDriverGap,
-           query != nullptr)),
+           query != nullptr, longest.begin == run.time().begin + kStartUpMillis)),
        .evidence = {{"driverOnlyMillis", static_cast<double>(total)},
                     {"longestGapMillis", static_cast<double>(longest.length())},
                     {"longestGapAfterMillis",
@@ -90,7 +97,7 @@ void CheckDriverTime(const Run& run, Findings& findings) {
 }  // namespace
 
 Rule DriverTimeRule() {
-  return {.name = "driver-time", .lacks = LacksBatchWork, .check_run = CheckDriverTime};
+  return {.name = "driver-time", .lacks = LacksBatchWork, .check_driver = CheckDriverTime};
 }
 
 }  // namespace afterglow

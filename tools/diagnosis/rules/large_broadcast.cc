@@ -21,6 +21,7 @@ void CheckBroadcasts(const QueryPlan& plan, Findings& findings) {
     const auto& children = plan.ChildrenOf(node);
     findings.push_back(
         {.millis_lost = build + send,
+         .millis_on_driver = build + send,
          .hazard = bytes >= kHazardousBroadcastBytes,
          .summary = fmt::format("A broadcast of {} took the driver {} to build and {} to send.",
                                 BytesText(bytes), TimeText(build), TimeText(send)),

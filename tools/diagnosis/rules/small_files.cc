@@ -31,6 +31,7 @@ void ReportSmallFiles(const Run& run, const FileTraffic& traffic, const PlanNode
        .millis_lost =
            traffic.driver_millis +
            WallTimeOfWork(run, traffic.stages, std::min(work, traffic.files * kMostMillisPerFile)),
+       .millis_on_driver = traffic.driver_millis,
        .summary = fmt::format("{} were {}, of {} on average.", CountText(traffic.files, "file"),
                               traffic.written ? "written" : "read",
                               BytesText(traffic.bytes / traffic.files)),
