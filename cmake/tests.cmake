@@ -38,7 +38,7 @@ add_test(NAME include_order COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR
 add_test(NAME installed_package
          COMMAND ${PROJECT_SOURCE_DIR}/tests/installed_package.sh ${PROJECT_BINARY_DIR})
 set_property(TEST installed_package PROPERTY ENVIRONMENT CXX=${CMAKE_CXX_COMPILER}
-             "CXXFLAGS=${CMAKE_CXX_FLAGS} $<$<BOOL:${AFTERGLOW_SANITIZE}>:-fsanitize=${AFTERGLOW_SANITIZE}>")
+             "CXXFLAGS=${CMAKE_CXX_FLAGS} ${sanitize_flag}")
 
 find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
 if(DPKG_SHLIBDEPS AND NOT AFTERGLOW_SANITIZE)
