@@ -99,8 +99,8 @@ TEST_F(ExportTest, HasSparksFigures) {
 TEST_F(ExportTest, HasARowForEachOperatorAndMetricOfSparks) {
   std::multiset<std::string> keys;
   std::multiset<std::string> row_counts;
-  for (const Json query : SparkAnswer("sql").get_array().value()) {
-    for (const Json node : query["nodes"].get_array().value()) {
+  for (const Json query : SparkAnswer("sql").get_array()) {
+    for (const Json node : query["nodes"].get_array()) {
       const std::string key = Cells(query, "id") + Cells(node, "nodeId nodeName");
       const simdjson::dom::array metrics = node["metrics"].get_array().value();
       if (metrics.size() == 0) keys.insert(key + "null ");
