@@ -26,6 +26,10 @@ bool LogRegistry::HasLogIn(LogState state, const AttemptId& id, const Attempt& a
   return found;
 }
 
+bool LogRegistry::HasUnreadLog(const AttemptId& id, const Attempt& attempt) {
+  return HasLogIn(LogState::kWaiting, id, attempt) || HasLogIn(LogState::kReading, id, attempt);
+}
+
 LogRegistry::Claim::~Claim() {
   if (registry_ == nullptr) return;
   const std::lock_guard lock(registry_->mutex_);
@@ -40,8 +44,12 @@ void LogRegistry::SetCopy(const CatalogueEntry& entry) {
   Attempt& attempt = attempts_[id];
   stored_bytes_ += entry.bytes - (attempt.copy ? attempt.copy->bytes : 0);
   attempt.copy = {entry.summary.source, entry.bytes};
-  // A waiting log has been listed from its head and tail, which are newer.
-  if (!HasLogIn(LogState::kWaiting, id, attempt) || !listing_.Find(id)) listing_.Put(entry.summary);
+  // A waiting log has been listed from its head and tail, which are usually newer.
+  if (HasLogIn(LogState::kWaiting, id, attempt) && listing_.Find(id)) {
+    attempt.copy->unlisted = std::make_unique<AttemptSummary>(entry.summary);
+  } else {
+    listing_.Put(entry.summary);
+  }
 }
 
 void LogRegistry::Restore(SeenFile seen) {
@@ -93,16 +101,16 @@ void LogRegistry::Register(const std::string& location, const std::string& finge
   const std::vector<AttemptId> former = Unlink(entry);
   file = {.fingerprint = fingerprint, .last_scan = scan_, .failures = is_retry ? file.failures : 0};
   for (LogFinding& finding : findings) {
-    if (finding.listed && !is_retry) {
-      const std::optional<AttemptSummary> shown = listing_.Find(IdOf(*finding.listed));
-      if (!shown || !shown->end_time || finding.listed->end_time) listing_.Put(*finding.listed);
-    }
+    if (finding.listed && !is_retry) ListProbed(std::move(*finding.listed));
     if (finding.log) queue_.emplace(finding.log->modified_ms, finding.status.attempt.value());
     if (finding.status.state == LogState::kFailed) NoteFailure(file);
     file.logs.push_back({std::move(finding.status), std::move(finding.log)});
   }
   Link(entry);
-  for (const AttemptId& id : former) ForgetIfEmpty(id);
+  for (const AttemptId& id : former) {
+    RelistCopy(id);
+    ForgetIfEmpty(id);
+  }
   unsaved_.insert(location);
   if (!paused_) changed_.notify_all();
 }
@@ -203,6 +211,7 @@ void LogRegistry::Settle(const Claim& claim, const Job& job, SeenLog status) {
     if (moves) Unlink(file);
     log.status = std::move(status);
     if (moves) Link(file);
+    RelistCopy(claim.id());
     unsaved_.insert(job.file);
     return;
   }
@@ -230,8 +239,7 @@ bool LogRegistry::UseIfCurrent(const AttemptId& id) {
   if (found == attempts_.end()) return false;
   Attempt& attempt = found->second;
   attempt.last_use = clock_.Now();
-  return attempt.copy && !HasLogIn(LogState::kWaiting, id, attempt) &&
-         !HasLogIn(LogState::kReading, id, attempt);
+  return attempt.copy && !HasUnreadLog(id, attempt);
 }
 
 std::vector<AttemptId> LogRegistry::AttemptsOf(std::string_view app_id) const {
@@ -287,6 +295,26 @@ std::int64_t LogRegistry::stored_bytes() const {
   return stored_bytes_;
 }
 
+void LogRegistry::ListProbed(AttemptSummary probed) {
+  const AttemptId id = IdOf(probed);
+  std::optional<AttemptSummary> shown = listing_.Find(id);
+  if (shown && shown->end_time && !probed.end_time) return;
+  std::optional<Copy>& copy = attempts_[id].copy;
+  if (shown && copy && !copy->unlisted) {
+    copy->unlisted = std::make_unique<AttemptSummary>(std::move(*shown));
+  }
+  listing_.Put(std::move(probed));
+}
+
+void LogRegistry::RelistCopy(const AttemptId& id) {
+  const auto found = attempts_.find(id);
+  if (found == attempts_.end()) return;
+  std::optional<Copy>& copy = found->second.copy;
+  if (!copy || !copy->unlisted || HasUnreadLog(id, found->second)) return;
+  listing_.Put(std::move(*copy->unlisted));
+  copy->unlisted.reset();
+}
+
 void LogRegistry::Link(Files::iterator file) {
   for (const Log& log : file->second.logs) {
     if (!log.status.attempt) continue;
@@ -306,7 +334,10 @@ std::vector<AttemptId> LogRegistry::Unlink(Files::iterator file) {
 }
 
 void LogRegistry::Erase(Files::iterator file) {
-  for (const AttemptId& id : Unlink(file)) ForgetIfEmpty(id);
+  for (const AttemptId& id : Unlink(file)) {
+    RelistCopy(id);
+    ForgetIfEmpty(id);
+  }
   unsaved_.insert(file->first);
   files_.erase(file);
 }

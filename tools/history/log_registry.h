@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <span>
@@ -130,6 +131,8 @@ class LogRegistry {
   struct Copy {
     LogSource source;
     std::int64_t bytes = 0;
+    // Its summary, for as long as the listing shows a waiting log's head and tail instead.
+    std::unique_ptr<AttemptSummary> unlisted;
   };
   struct Attempt {
     std::optional<Copy> copy;
@@ -142,6 +145,10 @@ class LogRegistry {
   template <class Visitor>
   static void ForEachLogOf(const AttemptId& id, const Attempt& attempt, const Visitor& visit);
   static bool HasLogIn(LogState state, const AttemptId& id, const Attempt& attempt);
+  static bool HasUnreadLog(const AttemptId& id, const Attempt& attempt);
+  void ListProbed(AttemptSummary probed);
+  // Call when a log of it has gone or changed its state.
+  void RelistCopy(const AttemptId& id);
   void Link(Files::iterator file);
   // Returns the attempts that it had.
   std::vector<AttemptId> Unlink(Files::iterator file);
