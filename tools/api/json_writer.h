@@ -59,7 +59,7 @@ class JsonWriter {
   }
   template <class Range>
   void Array(const Range& values) {
-    Array(values, [this](const auto& value) { Value(value); });
+    Array(values, [this](const auto& value) { this->Value(value); });
   }
 
   // Hands all that is buffered to the sink.
