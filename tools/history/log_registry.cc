@@ -107,10 +107,7 @@ void LogRegistry::Register(const std::string& location, const std::string& finge
     file.logs.push_back({std::move(finding.status), std::move(finding.log)});
   }
   Link(entry);
-  for (const AttemptId& id : former) {
-    RelistCopy(id);
-    ForgetIfEmpty(id);
-  }
+  ReviewUnlinked(former);
   unsaved_.insert(location);
   if (!paused_) changed_.notify_all();
 }
@@ -333,11 +330,15 @@ std::vector<AttemptId> LogRegistry::Unlink(Files::iterator file) {
   return ids;
 }
 
-void LogRegistry::Erase(Files::iterator file) {
-  for (const AttemptId& id : Unlink(file)) {
+void LogRegistry::ReviewUnlinked(const std::vector<AttemptId>& ids) {
+  for (const AttemptId& id : ids) {
     RelistCopy(id);
     ForgetIfEmpty(id);
   }
+}
+
+void LogRegistry::Erase(Files::iterator file) {
+  ReviewUnlinked(Unlink(file));
   unsaved_.insert(file->first);
   files_.erase(file);
 }

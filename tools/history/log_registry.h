@@ -152,6 +152,7 @@ class LogRegistry {
   void Link(Files::iterator file);
   // Returns the attempts that it had.
   std::vector<AttemptId> Unlink(Files::iterator file);
+  void ReviewUnlinked(const std::vector<AttemptId>& ids);
   void Erase(Files::iterator file);
   void ForgetIfEmpty(const AttemptId& id);
   void NoteFailure(TrackedFile& file);
