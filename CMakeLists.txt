@@ -33,7 +33,7 @@ afterglow_module(bus/replay bus_log bus_decode bus_dispatch)
 afterglow_module(listeners/live store_status)
 afterglow_module(listeners/app listeners_live bus_dispatch)
 afterglow_module(listeners/progress listeners_app)
-afterglow_module(listeners/sql listeners_live bus_dispatch)
+afterglow_module(listeners/sql listeners_live bus_dispatch Boost::headers)
 afterglow_module(listeners/streaming listeners_live bus_dispatch)
 
 afterglow_module(tools/analysis store_archive)
@@ -55,7 +55,7 @@ afterglow_module(tools/cli tools_cli_terminal tools_server tools_config Boost::p
 afterglow_module(tools/cli/commands tools_cli tools_bench)
 
 # These loop over the metrics of every task, which GCC vectorises only at this level.
-foreach(hot IN ITEMS store_model listeners_app)
+foreach(hot IN ITEMS store_model store_schema listeners_app)
   target_compile_options(${hot} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
 # The decoder is many small functions, and GCC's default budget for inlining them runs out.

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import Failure, argument_parser, submit
 
-BENCHMARK_SIZES = {"many-tasks": 200_000, "many-queries": 300}
+BENCHMARK_SIZES = {"many-tasks": 200_000, "many-queries": 300, "many-batches": 500}
 SETTINGS = {"spark.driver.memory": "6g", "spark.eventLog.rolling.enabled": "false", "spark.sql.shuffle.partitions": "8",
             # With its default queue, Spark drops events of tasks this short.
             "spark.scheduler.listenerbus.eventqueue.capacity": "500000"}

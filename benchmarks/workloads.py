@@ -169,10 +169,22 @@ def many_queries(spark: Any, size: int) -> None:
         joined.groupBy("name").agg(F.sum("price").alias("total")).orderBy("total").limit(5).collect()
 
 
+def many_batches(spark: Any, size: int) -> None:
+    """Benchmark: a stateful stream of SIZE batches, one straight after another."""
+    source = spark.readStream.format("rate-micro-batch").option("rowsPerBatch", 200).option("numPartitions", 4).load()
+    counts = source.withWatermark("timestamp", "5 seconds").groupBy(
+        F.window("timestamp", "2 seconds"), (F.col("value") % 5).alias("kind")).count()
+    query = counts.writeStream.queryName("by_kind").format("noop").outputMode("update").option(
+        "checkpointLocation", tempfile.mkdtemp()).start()
+    while query.isActive and (query.lastProgress or {"batchId": 0})["batchId"] < size:
+        time.sleep(0.2)
+    query.stop()
+
+
 WORKLOADS = {
     workload.__name__.replace("_", "-"): workload
     for workload in (rdd, retries, lost_executor, exclusion, sql, skew, nightly, streaming, killed, many_tasks,
-                     many_queries)
+                     many_queries, many_batches)
 }
 
 if __name__ == "__main__":

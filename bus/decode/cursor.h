@@ -3,11 +3,18 @@
 // Private to bus/decode.
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <boost/integer.hpp>
+#include <charconv>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
 #include <utility>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 namespace afterglow {
 
@@ -20,46 +27,56 @@ class Cursor {
   std::string_view rest() const { return {at_, left()}; }
   void Advance(std::size_t count) { at_ += count; }
 
-  // Inlined, a comparison with a literal is a few instructions.
+  // Inlined, a comparison with a literal is a few instructions. Unless it is told that they hold,
+  // the compiler takes the end of a long chain of them for cold code.
   template <std::size_t kSize>
   [[gnu::always_inline]] bool Skip(const char (&literal)[kSize]) {
     constexpr std::size_t kLength = kSize - 1;
-    if (left() < kLength || !Equal<kLength>(at_, literal)) return false;
+    if (left() < kLength || !Equal<kLength>(at_, literal)) [[unlikely]]
+      return false;
     at_ += kLength;
     return true;
   }
 
   // How many bytes ahead are the same as the start of `expected`.
-  std::size_t Matching(std::string_view expected) const {
+  [[gnu::always_inline]] std::size_t Matching(std::string_view expected) const {
     const std::size_t limit = std::min(left(), expected.size());
+    const auto same_at = [&](std::size_t offset) {
+      return Marks(Load<Block>(at_ + offset) == Load<Block>(expected.data() + offset));
+    };
     std::size_t count = 0;
-    while (count + sizeof(Block) <= limit && EqualBlocks(at_ + count, expected.data() + count)) {
-      count += sizeof(Block);
+    for (; count + 2 * sizeof(Block) <= limit; count += 2 * sizeof(Block)) {
+      const std::uint32_t different = ~(same_at(count) | same_at(count + sizeof(Block)) << 16);
+      if (different != 0) return count + std::countr_zero(different);
     }
-    for (; count + sizeof(Word) <= limit; count += sizeof(Word)) {
-      const Word difference = Load(at_ + count) ^ Load(expected.data() + count);
-      if (difference != 0) return count + FirstByteSet(difference);
-    }
+    if (count + sizeof(Block) <= limit && same_at(count) == 0xffff) count += sizeof(Block);
+    if (limit >= sizeof(Block) && count + sizeof(Block) > limit &&
+        same_at(limit - sizeof(Block)) == 0xffff)
+      return limit;
     while (count < limit && at_[count] == expected[count]) ++count;
     return count;
   }
 
-  // A whole number of up to 18 digits, which cannot overflow.
+  // A whole number that fits.
   [[gnu::always_inline]] bool Read(std::int64_t& number) {
-    const bool negative = Skip("-");
-    const char* const first = at_;
-    std::uint64_t magnitude = 0;
-    // A word at a time: a loop over the digits would mispredict its end for most numbers.
-    for (std::size_t count = sizeof(Word); count == sizeof(Word); at_ += count) {
-      const Word values = Peek() ^ kEach * '0';
-      // A byte above 9 has its top bit set, or gets it here. A carry harms only later bytes.
-      count = FirstByteSet((values | (values + kEach * (0x80 - 10))) & kEach * 0x80);
-      if (count == 0) break;
-      magnitude = magnitude * kPowersOfTen[count] + EightDigits(values << (64 - 8 * count));
+    // All at once: a loop over the digits would mispredict its end for most numbers.
+    const Block bytes = Peek();
+    const std::size_t digits = std::countr_zero(Marks((bytes < '0') | (bytes > '9')));
+    const Word first = std::bit_cast<std::array<Word, 2>>(bytes)[0];
+    if (digits == 1) {
+      number = bytes[0] - '0';
+    } else if (digits == 0 || digits > sizeof(Block) || bytes[0] == '0') [[unlikely]] {
+      const auto [value, length] = UnusualNumber(rest());
+      number = value;
+      at_ += length;
+      return length > 0;
+    } else if (digits <= sizeof(Word)) {
+      number = EightDigits(first << (64 - 8 * digits));
+    } else {
+      number = EightDigits(first << (128 - 8 * digits)) * 100'000'000 +
+               EightDigits(Load<Word>(at_ + digits - sizeof(Word)));
     }
-    const std::ptrdiff_t digits = at_ - first;
-    if (digits == 0 || digits > 18 || (digits > 1 && *first == '0')) return false;
-    number = static_cast<std::int64_t>(negative ? -magnitude : magnitude);
+    at_ += digits;
     return true;
   }
 
@@ -70,7 +87,7 @@ class Cursor {
     return true;
   }
 
-  bool Read(bool& flag) {
+  [[gnu::always_inline]] bool Read(bool& flag) {
     flag = Skip("true");
     return flag || Skip("false");
   }
@@ -79,9 +96,9 @@ class Cursor {
   [[gnu::always_inline]] bool Read(std::string_view& text) {
     if (!Skip("\"")) return false;
     const char* const first = at_;
-    Word stops = 0;
-    while ((stops = NotPlain(Peek())) == 0) at_ += sizeof(Word);
-    at_ += FirstByteSet(stops);
+    std::uint32_t stops = 0;
+    while ((stops = NotPlain(Peek())) == 0) at_ += sizeof(Block);
+    at_ += std::countr_zero(stops);
     text = {first, at_};
     return Skip("\"");
   }
@@ -101,63 +118,76 @@ class Cursor {
  private:
   using Word = std::uint64_t;
   static_assert(std::endian::native == std::endian::little);
-  static constexpr Word kEach = 0x0101010101010101;
-  static constexpr Word kPowersOfTen[] = {1,       10,        100,        1'000,      10'000,
-                                          100'000, 1'000'000, 10'000'000, 100'000'000};
+  using Block = signed char __attribute__((vector_size(16)));  // Every x86-64 and arm64 has these.
 
-  using Block = Word __attribute__((vector_size(16)));  // Every x86-64 and arm64 has these.
-
-  static bool EqualBlocks(const char* a, const char* b) {
-    Block first;
-    Block second;
-    std::memcpy(&first, a, sizeof first);
-    std::memcpy(&second, b, sizeof second);
-    const Block difference = first ^ second;
-    return (difference[0] | difference[1]) == 0;
+  // A bit for each byte of a comparison's result.
+  [[gnu::always_inline]] static std::uint32_t Marks(Block verdicts) {
+#ifdef __SSE2__
+    return _mm_movemask_epi8(std::bit_cast<__m128i>(verdicts));
+#else
+    const auto words = std::bit_cast<std::array<Word, 2>>(verdicts);
+    const auto gather = [](Word word) {
+      return (word & 0x8040201008040201) * 0x0101010101010101 >> 56;
+    };
+    return gather(words[0]) | gather(words[1]) << 8;
+#endif
   }
 
   // The number that eight digits spell, the first being in the lowest byte.
-  static Word EightDigits(Word digits) {
-    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
-    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
-    return (digits * 10000 + (digits >> 32)) & 0xffffffff;
+  [[gnu::always_inline]] static std::int64_t EightDigits(Word digits) {
+    digits = (digits & 0x0f0f0f0f0f0f0f0f) * (10 << 8 | 1) >> 8;
+    digits = (digits & 0x00ff00ff00ff00ff) * (100 << 16 | 1) >> 16;
+    return static_cast<std::int64_t>((digits & 0x0000ffff0000ffff) * (Word{10000} << 32 | 1) >> 32);
   }
 
-  static Word Load(const char* bytes) {
-    Word word = 0;
-    std::memcpy(&word, bytes, sizeof word);
-    return word;
+  // The negative or long number that `text` starts with, and its length, which is 0 if there is
+  // none.
+  [[gnu::noinline, gnu::pure]] static std::pair<std::int64_t, std::size_t> UnusualNumber(
+      std::string_view text) {
+    std::int64_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const bool is_json = error == std::errc() && !text.starts_with('0') && !text.starts_with("-0");
+    return {number, is_json ? end - text.data() : 0};
   }
 
-  // In pieces, since the compiler leaves a longer memcmp as a call.
+  template <class Piece>
+  [[gnu::always_inline]] static Piece Load(const char* bytes) {
+    Piece piece;
+    std::memcpy(&piece, bytes, sizeof piece);
+    return piece;
+  }
+
+  // In pieces, of which the last may overlap, since the compiler leaves most of memcmp as a call.
   template <std::size_t kLength>
   [[gnu::always_inline]] static bool Equal(const char* a, const char* b) {
-    if constexpr (kLength <= sizeof(Word)) {
-      return std::memcmp(a, b, kLength) == 0;
+    constexpr std::size_t kPiece = std::min(std::bit_floor(kLength), sizeof(Block));
+    if constexpr (kLength > kPiece) {
+      constexpr std::size_t kNext = std::min(kPiece, kLength - kPiece);
+      return Equal<kPiece>(a, b) && Equal<kLength - kNext>(a + kNext, b + kNext);
+    } else if constexpr (kPiece == sizeof(Block)) {
+      return Marks(Load<Block>(a) == Load<Block>(b)) == 0xffff;
     } else {
-      return Load(a) == Load(b) &&
-             Equal<kLength - sizeof(Word)>(a + sizeof(Word), b + sizeof(Word));
+      using Piece = typename boost::uint_t<8 * kPiece>::exact;
+      return Load<Piece>(a) == Load<Piece>(b);
     }
   }
 
   // The next bytes, with zeros for those past the end.
-  Word Peek() const {
-    if (left() >= sizeof(Word)) [[likely]]
-      return Load(at_);
-    Word word = 0;
-    std::memcpy(&word, at_, left());
-    return word;
+  [[gnu::always_inline]] Block Peek() const {
+    if (left() < sizeof(Block)) [[unlikely]]
+      return Padded(rest());
+    return Load<Block>(at_);
   }
 
-  static std::size_t FirstByteSet(Word word) { return std::countr_zero(word) / 8; }
+  [[gnu::noinline, gnu::pure]] static Block Padded(std::string_view text) {
+    Block bytes = {};
+    std::memcpy(&bytes, text.data(), text.size());
+    return bytes;
+  }
 
-  // Marks the first byte that is a quote, a backslash, a control character or beyond ASCII. Each
-  // subtraction sets the top bit of a byte that is too small; its borrow harms only later bytes.
-  static Word NotPlain(Word word) {
-    const Word quotes = (word ^ kEach * '"') - kEach;
-    const Word backslashes = (word ^ kEach * '\\') - kEach;
-    const Word controls = word - kEach * ' ';
-    return (quotes | backslashes | controls | word) & kEach * 0x80;
+  // Marks quotes, backslashes, control characters and, as they are negative, bytes beyond ASCII.
+  [[gnu::always_inline]] static std::uint32_t NotPlain(Block bytes) {
+    return Marks((bytes == '"') | (bytes == '\\') | (bytes < ' '));
   }
 
   std::size_t left() const { return end_ - at_; }

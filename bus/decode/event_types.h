@@ -47,7 +47,7 @@ void DecodeMetricUpdates(const JsonValue& list, TaskMetrics& metrics);
 // What the general decoder and the shortcut for task events have in common.
 
 // How the names of the accumulators that repeat a task's metrics begin.
-inline constexpr std::string_view kTaskMetricPrefix = "internal.metrics.";
+inline constexpr char kTaskMetricPrefix[] = "internal.metrics.";
 
 inline TaskStatus StatusOf(const TaskInfo& info, bool failed, bool killed) {
   if (info.finish_time == 0) {

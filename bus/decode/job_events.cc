@@ -28,16 +28,19 @@ std::vector<OperationScope> DecodeScopes(const JsonValue& text) {
 std::int32_t DecodeRddId(const JsonValue& rdd) { return rdd["RDD ID"].Int32(); }
 
 RddInfo DecodeRdd(const JsonValue& json) {
-  const StorageLevel level = DecodeStorageLevel(json["Storage Level"]);
-  return {.node = {.id = DecodeRddId(json),
-                   .name = json["Name"].StringOr(""),
-                   .call_site = json["Callsite"].StringOr(""),
-                   .scopes = DecodeScopes(json["Scope"]),
-                   .parent_ids = json["Parent IDs"].Map(&JsonValue::Int32),
+  const auto [id, name, call_site, scope, parent_ids, storage, barrier, partitions] =
+      json.Fields("RDD ID", "Name", "Callsite", "Scope", "Parent IDs", "Storage Level", "Barrier",
+                  "Number of Partitions");
+  const StorageLevel level = DecodeStorageLevel(storage);
+  return {.node = {.id = id.Int32(),
+                   .name = name.StringOr(""),
+                   .call_site = call_site.StringOr(""),
+                   .scopes = DecodeScopes(scope),
+                   .parent_ids = parent_ids.Map(&JsonValue::Int32),
                    .cached = level.IsStored(),
-                   .barrier = json["Barrier"].BoolOr(false)},
+                   .barrier = barrier.BoolOr(false)},
           .level = level,
-          .num_partitions = json["Number of Partitions"].Int32Or(0)};
+          .num_partitions = partitions.Int32Or(0)};
 }
 
 StageInfo DecodeStageInfo(const JsonValue& json) {
@@ -105,11 +108,13 @@ StageKey DecodeStageKey(const JsonValue& json) {
 }
 
 StorageLevel DecodeStorageLevel(const JsonValue& json) {
-  return {.disk = json["Use Disk"].BoolOr(false),
-          .memory = json["Use Memory"].BoolOr(false),
-          .off_heap = json["Use Off Heap"].BoolOr(false),
-          .deserialized = json["Deserialized"].BoolOr(false),
-          .replication = json["Replication"].Int32Or(1)};
+  const auto [disk, memory, off_heap, deserialized, replication] =
+      json.Fields("Use Disk", "Use Memory", "Use Off Heap", "Deserialized", "Replication");
+  return {.disk = disk.BoolOr(false),
+          .memory = memory.BoolOr(false),
+          .off_heap = off_heap.BoolOr(false),
+          .deserialized = deserialized.BoolOr(false),
+          .replication = replication.Int32Or(1)};
 }
 
 std::span<const EventType> JobEventTypes() {

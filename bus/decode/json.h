@@ -4,6 +4,7 @@
 
 #include <simdjson.h>
 
+#include <array>
 #include <functional>
 #include <stdexcept>
 #include <type_traits>
@@ -34,6 +35,21 @@ class JsonValue {
 
   // The last member with this key. Members of nothing are nothing.
   JsonValue operator[](std::string_view key) const;
+  // The same for several literal keys, in one pass.
+  template <std::size_t... kSizes>
+  [[gnu::flatten]] std::array<JsonValue, sizeof...(kSizes)> Fields(
+      const char (&... keys)[kSizes]) const {
+    std::array found = {JsonValue(std::string_view(keys, kSizes - 1))...};
+    if (!*this) return found;
+    const auto object = As<simdjson::dom::object>("an object");
+    for (auto member = object.begin(), end = object.end(); member != end; ++member) {
+      const std::string_view name = member.key();
+      auto* field = found.begin();
+      if (((name == std::string_view(keys, kSizes - 1) || (++field, false)) || ...))
+        *field = JsonValue(member.value(), field->key_);
+    }
+    return found;
+  }
   // Follows keys separated by slashes.
   JsonValue AtPath(std::string_view path) const;
   // Itself, unless it is nothing.

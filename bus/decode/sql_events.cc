@@ -4,17 +4,18 @@ namespace afterglow {
 namespace {
 
 SqlMetricDef DecodeSqlMetric(const JsonValue& json) {
-  return {.name = json["name"].StringOr(""),
-          .accumulator_id = json["accumulatorId"].Int64(),
-          .type = json["metricType"].StringOr("sum")};
+  const auto [name, id, type] = json.Fields("name", "accumulatorId", "metricType");
+  return {.name = name.StringOr(""), .accumulator_id = id.Int64(), .type = type.StringOr("sum")};
 }
 
 // The limit on nesting bounds the recursion.
 SparkPlanInfo DecodePlan(const JsonValue& json) {
-  return {.name = json["nodeName"].StringOr(""),
-          .description = json["simpleString"].StringOr(""),
-          .metrics = json["metrics"].Map(DecodeSqlMetric),
-          .children = json["children"].Map(DecodePlan)};
+  const auto [name, description, metrics, children] =
+      json.Fields("nodeName", "simpleString", "metrics", "children");
+  return {.name = name.StringOr(""),
+          .description = description.StringOr(""),
+          .metrics = metrics.Map(DecodeSqlMetric),
+          .children = children.Map(DecodePlan)};
 }
 
 Event DecodeExecutionStart(const JsonValue& json) {

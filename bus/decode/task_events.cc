@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "bus/decode/event_types.h"
@@ -66,8 +67,8 @@ void DecodeMetricUpdates(const JsonValue& list, TaskMetrics& metrics) {
   list.ForEach([&](const JsonValue& json) {
     const std::string_view name = AccumulatorName(json);
     if (!name.starts_with(kTaskMetricPrefix)) return;
-    const auto* metric = std::ranges::find(kTaskMetrics, name.substr(kTaskMetricPrefix.size()),
-                                           &TaskMetricDef::accumulator);
+    const auto* metric = std::ranges::find(
+        kTaskMetrics, name.substr(std::strlen(kTaskMetricPrefix)), &TaskMetricDef::accumulator);
     if (metric == kTaskMetrics.end()) return;
     metrics[metric - kTaskMetrics.begin()] = WholeUpdate(json).value_or(0);
   });

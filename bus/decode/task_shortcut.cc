@@ -1,7 +1,5 @@
 #include "bus/decode/task_shortcut.h"
 
-#include <span>
-
 #include "bus/decode/cursor.h"
 #include "bus/decode/event_types.h"
 #include "bus/decode/json.h"
@@ -15,6 +13,13 @@ constexpr std::size_t kMaxTailBytes = 16 << 10;
 constexpr std::string_view kKeysBeforeTail[] = {"Event", "Stage ID", "Stage Attempt ID",
                                                 "Task End Reason", "Task Info"};
 
+// Left to itself, the compiler uses an instruction that takes longer to start than to finish.
+template <std::size_t kSize>
+void Clear(std::array<std::int64_t, kSize>& metrics) {
+  [&]<std::size_t... kSlots>(std::index_sequence<kSlots...>) { ((metrics[kSlots] = 0), ...); }
+  (std::make_index_sequence<kSize>());
+}
+
 }  // namespace
 
 std::optional<MetricsLayout> MetricsLayout::Learn(std::string_view tail) {
@@ -26,8 +31,8 @@ std::optional<MetricsLayout> MetricsLayout::Learn(std::string_view tail) {
 }
 
 bool MetricsLayout::Read(std::string_view tail, TaskEnd& event) const {
-  event.metrics = {};
-  event.executor_metrics = {};
+  Clear(event.metrics);
+  Clear(event.executor_metrics);
   Cursor cursor(tail);
   for (std::size_t at = 0;; ++at) {
     const std::size_t same = cursor.Matching(std::string_view(zeros_).substr(at));
@@ -99,7 +104,6 @@ namespace {
 
 // A log from Spark 2.0 or later has one layout. Older ones leave out groups that a task lacks.
 constexpr std::size_t kMaxLayouts = 8;
-constexpr std::size_t kRememberedAccumulators = 256;
 
 // An accumulator's update or value: a whole number, in quotes unless it is a task metric.
 [[gnu::always_inline]] inline bool ReadAmount(Cursor& cursor, std::int64_t& amount) {
@@ -142,49 +146,30 @@ std::optional<std::string_view> ReadTextAccumulator(std::string_view text, TaskE
   return cursor.rest();
 }
 
-// Reads an accumulator up to its update, and remembers that in `head`.
-bool LearnAccumulatorHead(Cursor& position, AccumulatorHead& head) {
-  Cursor cursor = position;
-  std::int64_t id = 0;
+[[gnu::always_inline]] inline bool ReadHiddenAccumulator(Cursor& cursor,
+                                                         std::vector<AccumulatorUpdate>& updates) {
+  AccumulatorUpdate update;
   std::string_view name;
-  if (!(cursor.Field(R"({"ID":)", id) && cursor.Field(R"(,"Name":)", name) &&
-        cursor.Skip(R"(,"Update":)"))) {
+  if (!cursor.Field(R"({"ID":)", update.id) || !cursor.Field(R"(,"Name":)", name) ||
+      !cursor.Skip(R"(,"Update":)")) {
     return false;
   }
-  head.text.assign(position.rest().data(), cursor.rest().data() - position.rest().data());
-  head.id = id;
-  head.is_task_metric = name.starts_with(kTaskMetricPrefix);
-  position = cursor;
-  return true;
-}
-
-[[gnu::always_inline]] inline bool ReadHiddenAccumulator(Cursor& cursor, AccumulatorHead& head,
-                                                         std::vector<AccumulatorUpdate>& updates) {
-  if (!head.text.empty() && cursor.rest().starts_with(head.text)) {
-    cursor.Advance(head.text.size());
-  } else {
-    Cursor slow = cursor;  // Lets `cursor` stay in registers.
-    if (!LearnAccumulatorHead(slow, head)) return false;
-    cursor = slow;
-  }
-  std::int64_t amount = 0;
-  if (!ReadHiddenAmounts(cursor, amount)) return false;
-  if (!head.is_task_metric) updates.push_back({head.id, amount});
+  // Apart, so that the compiler does not work out an amount that nobody needs.
+  if (std::int64_t unused = 0; Cursor(name).Skip(kTaskMetricPrefix))
+    return ReadHiddenAmounts(cursor, unused);
+  if (!ReadHiddenAmounts(cursor, update.value)) return false;
+  updates.push_back(update);
   return true;
 }
 
 // From inside the list's bracket to the end of the task info. Returns the text after that.
-std::optional<std::string_view> ReadAccumulators(std::string_view text,
-                                                 std::span<AccumulatorHead> heads, TaskEnd& event) {
+std::optional<std::string_view> ReadAccumulators(std::string_view text, TaskEnd& event) {
   event.sql_updates.clear();
   Cursor cursor(text);
   if (cursor.Skip("]}")) return cursor.rest();
-  std::size_t position = 0;
   do {
     const std::string_view start = cursor.rest();
-    if (ReadHiddenAccumulator(cursor, heads[position++ % kRememberedAccumulators],
-                              event.sql_updates))
-      continue;
+    if (ReadHiddenAccumulator(cursor, event.sql_updates)) continue;
     const auto rest = ReadTextAccumulator(start, event);
     if (!rest) return std::nullopt;
     cursor = Cursor(*rest);
@@ -197,8 +182,14 @@ std::optional<std::string_view> ReadAccumulators(std::string_view text,
          cursor.Field(R"(,"Stage Attempt ID":)", stage.attempt);
 }
 
+// Assigning is several calls deep, and a recycled text mostly has the right length.
+[[gnu::always_inline]] inline void Overwrite(std::string& stale, std::string_view text) {
+  if (stale.size() != text.size()) stale.resize(text.size());
+  text.copy(stale.data(), text.size());
+}
+
 // Up to the bracket that opens its accumulators.
-bool ReadTaskInfo(Cursor& position, TaskInfo& info) {
+[[gnu::hot]] bool ReadTaskInfo(Cursor& position, TaskInfo& info) {
   Cursor cursor = position;  // A copy can stay in registers.
   std::string_view executor_id;
   std::string_view host;
@@ -224,8 +215,8 @@ bool ReadTaskInfo(Cursor& position, TaskInfo& info) {
   if (known == localities.end()) return false;
   info.locality = static_cast<Locality>(known - localities.begin());
   position = cursor;
-  info.executor_id = executor_id;
-  info.host = host;
+  Overwrite(info.executor_id, executor_id);
+  Overwrite(info.host, host);
   info.status = StatusOf(info, failed, killed);
   info.accumulators.clear();
   return true;
@@ -248,14 +239,13 @@ bool TaskShortcut::TryDecode(std::string_view line, EventBatch& events) {
     });
   }
   if (!cursor.Skip(R"({"Event":"SparkListenerTaskEnd",)")) return false;
-  heads_.resize(kRememberedAccumulators);
   // Only successes are ever recycled, so `reason` and `error` are right already.
   return events.AddRecycled<TaskEnd>([&](TaskEnd& event) {
     if (!ReadStageKey(cursor, event.stage) || !ReadSuccess(cursor) ||
         !ReadTaskInfo(cursor, event.info)) {
       return false;
     }
-    const std::optional<std::string_view> tail = ReadAccumulators(cursor.rest(), heads_, event);
+    const std::optional<std::string_view> tail = ReadAccumulators(cursor.rest(), event);
     return tail && ReadMetrics(*tail, event);
   });
 }

@@ -31,13 +31,6 @@ class MetricsLayout {
   std::vector<std::uint8_t> roles_;  // One for each byte of `zeros_`.
 };
 
-// How an accumulator began. The next task of its stage has the same ones, in the same order.
-struct AccumulatorHead {
-  std::string text;
-  std::int64_t id = 0;
-  bool is_task_metric = false;
-};
-
 // Nine tenths of a log are the starts and successful ends of tasks. This reads those that are
 // laid out as Spark writes them, without a JSON parser. It accepts a line only if the general
 // decoder would make the same event of it. Use from one thread at a time.
@@ -50,7 +43,6 @@ class TaskShortcut {
   bool ReadMetrics(std::string_view tail, TaskEnd& event);
 
   std::vector<MetricsLayout> layouts_;  // Learnt from earlier lines.
-  std::vector<AccumulatorHead> heads_;  // By position in the last task.
 };
 
 }  // namespace afterglow

@@ -11,19 +11,25 @@ namespace {
 
 using std::string_view_literals::operator""sv;
 
-bool StartsZstdFrame(std::string_view bytes) { return bytes.starts_with(kZstdMagic); }
-bool StartsLz4Block(std::string_view bytes) { return bytes.starts_with(kLz4Magic); }
-bool StartsLzfBlock(std::string_view bytes) {
-  return bytes.starts_with(kLzfPlainMagic) || bytes.starts_with(kLzfPackedMagic);
+std::size_t FindZstdFrame(std::string_view bytes) { return bytes.find(kZstdMagic); }
+std::size_t FindLz4Block(std::string_view bytes) { return bytes.find(kLz4Magic); }
+std::size_t FindLzfBlock(std::string_view bytes) {
+  return std::min(bytes.find(kLzfPlainMagic), bytes.find(kLzfPackedMagic));
+}
+std::size_t FindSnappyBlock(std::string_view bytes) {
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    if (StartsSnappyBlock(bytes.substr(at))) return at;
+  }
+  return std::string_view::npos;
 }
 
 constexpr Codec kCodecs[] = {
-    {kZstdMagic, NewZstdDecoder, StartsZstdFrame},
-    {"\x50\x2A\x4D\x18", NewZstdDecoder, StartsZstdFrame},  // The frame that pzstd puts first.
-    {kLz4Magic, NewLz4Decoder, StartsLz4Block},
-    {kSnappyMagic, NewSnappyDecoder, StartsSnappyBlock},
-    {kLzfPlainMagic, NewLzfDecoder, StartsLzfBlock},
-    {kLzfPackedMagic, NewLzfDecoder, StartsLzfBlock},
+    {kZstdMagic, NewZstdDecoder, FindZstdFrame},
+    {"\x50\x2A\x4D\x18", NewZstdDecoder, FindZstdFrame},  // The frame that pzstd puts first.
+    {kLz4Magic, NewLz4Decoder, FindLz4Block},
+    {kSnappyMagic, NewSnappyDecoder, FindSnappyBlock},
+    {kLzfPlainMagic, NewLzfDecoder, FindLzfBlock},
+    {kLzfPackedMagic, NewLzfDecoder, FindLzfBlock},
     {"\x1F\x8B", NewGzipDecoder, nullptr},
 };
 

@@ -13,9 +13,9 @@ namespace afterglow {
 struct Codec {
   std::string_view magic;
   std::unique_ptr<ByteSource> (*new_decoder)(BufferedSource& input);
-  // Whether decoding can begin at these bytes from the middle of a file. Null for gzip, where it
-  // never can.
-  bool (*can_start_at)(std::string_view bytes);
+  // The first place in these bytes, from the middle of a file, at which decoding may be able to
+  // begin; npos if none. Null for gzip, where it never can.
+  std::size_t (*find_start)(std::string_view bytes);
 };
 
 // This many bytes tell the codecs apart.

@@ -209,11 +209,12 @@ std::optional<TextEnd> DecodeToEnd(const Codec& codec, std::string_view stored, 
 // Decodes from the first true start of a block in `window`.
 std::optional<TextEnd> Resynchronise(const Codec& codec, std::string_view window, std::size_t bytes,
                                      bool may_be_cut) {
-  int attempts_left = 4;  // False starts are rare; damage would fail them all.
-  for (; !window.empty() && attempts_left > 0; window.remove_prefix(1)) {
-    if (!codec.can_start_at(window)) continue;
-    if (auto end = DecodeToEnd(codec, window, bytes, may_be_cut)) return end;
-    --attempts_left;
+  constexpr int kAttempts = 4;  // False starts are rare; damage would fail them all.
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    const std::size_t start = codec.find_start(window);
+    if (start == std::string_view::npos) break;
+    if (auto end = DecodeToEnd(codec, window.substr(start), bytes, may_be_cut)) return end;
+    window.remove_prefix(start + 1);
   }
   return std::nullopt;
 }
@@ -227,7 +228,7 @@ std::optional<TextEnd> ReadTextEnd(FileSource& file, std::size_t bytes, bool may
     return file.ReadRange(file.size() - count, count);
   };
   if (codec == nullptr) return TextEnd{read_last(bytes), file.size() <= bytes};
-  if (codec->can_start_at == nullptr) return std::nullopt;
+  if (codec->find_start == nullptr) return std::nullopt;
 
   for (std::uint64_t window = kFirstWindow;; window *= 4) {
     if (window >= file.size()) return DecodeToEnd(*codec, read_last(window), bytes, may_be_cut);

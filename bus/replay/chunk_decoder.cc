@@ -38,13 +38,10 @@ void ChunkDecoder::Deliver(DecodedChunk& decoded, LogPosition& position, const S
     DeliverSome(decoded, /*ends_chunk=*/false, position, sink);
   }
   DeliverSome(decoded, /*ends_chunk=*/true, position, sink);
-  decoded.events_.Clear();
-  decoded.ends_.clear();
 }
 
 std::string_view ChunkDecoder::DecodeSome(std::string_view lines, DecodedChunk& decoded) {
-  decoded.events_.Clear();
-  decoded.ends_.clear();
+  decoded.Clear();
   while (!lines.empty() && decoded.ends_.size() < kMaxLinesAtOnce) {
     std::string_view line = lines.substr(0, lines.find('\n'));
     lines.remove_prefix(std::min(line.size() + 1, lines.size()));

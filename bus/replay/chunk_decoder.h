@@ -20,6 +20,13 @@ struct LogPosition {
 
 // A chunk between ChunkDecoder::Decode() and Deliver(). It owns its contents; reuse it.
 class DecodedChunk {
+ public:
+  // Frees its events, as decoding into it does.
+  void Clear() {
+    events_.Clear();
+    ends_.clear();
+  }
+
  private:
   friend class ChunkDecoder;
 

@@ -1,7 +1,8 @@
 #include "bus/replay/replay_listener_bus.h"
 
 #include <algorithm>
-#include <cassert>
+#include <array>
+#include <deque>
 #include <thread>
 #include <utility>
 
@@ -12,9 +13,11 @@ namespace {
 
 // Reading and applying are each serial, so more threads than this only wait.
 constexpr int kMaxDefaultThreads = 8;
-constexpr std::size_t kSlotsPerThread = 4;
+constexpr std::size_t kSlotsPerThread = 5;
 // Reading pauses while this much text awaits the listeners, so that huge lines do not pile up.
 constexpr std::size_t kMaxPendingBytes = std::size_t{8} << 20;
+// The events of more text than this are freed at once, and not when their slot is next used.
+constexpr std::size_t kMaxKeptBytes = std::size_t{1} << 20;
 constexpr std::size_t kChunksReadAlone = 2;
 
 // Such a file compresses to nothing, and would take a thousand times its size in time to skip.
@@ -41,10 +44,10 @@ class Pipeline {
         threads_(ThreadCount(options)),
         position_(position),
         progress_{.events = position.events},
-        slots_(kSlotsPerThread * threads_) {}
+        slots_(threads_) {}
 
   ReplayResult Run() {
-    Work();
+    Work(slots_.front());
     for (std::thread& helper : helpers_) helper.join();
     const MutexLock lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);
@@ -61,18 +64,21 @@ class Pipeline {
     DecodedChunk decoded;
     std::size_t bytes = 0;
     ReadProgress read;
-    bool ready = false;
+    enum State : std::uint8_t { kFree, kDecoding, kReady } state = kFree;
   };
+  // A thread decodes only into its own. So it frees what it allocated, which is many times as
+  // quick as when another does.
+  using Slots = std::array<Slot, kSlotsPerThread>;
 
-  void Work() {
+  void Work(Slots& own) {
     try {
       ChunkDecoder decoder;
       LineChunk chunk;
-      for (Role role = Claim(); role != Role::kDone; role = Claim()) {
+      for (Role role = Claim(own); role != Role::kDone; role = Claim(own)) {
         if (role == Role::kApply) {
           Apply(decoder);
         } else {
-          ReadAndDecode(decoder, chunk);
+          ReadAndDecode(decoder, chunk, own);
         }
       }
     } catch (...) {
@@ -83,43 +89,44 @@ class Pipeline {
   }
 
   // Waits for something to do, and keeps the other threads from it.
-  Role Claim() {
+  Role Claim(Slots& own) {
     const MutexLock lock(mutex_);
-    while (!failure_ && !has_given_up_ && !(at_end_ && applied_ == read_)) {
-      if (SlotOf(applied_).ready && !std::exchange(applying_, true)) return Role::kApply;
-      if (MayRead() && !std::exchange(reading_, true)) return Role::kRead;
+    while (!failure_ && !has_given_up_ && !(at_end_ && pending_.empty())) {
+      if (!pending_.empty() && pending_.front()->state == Slot::kReady &&
+          !std::exchange(applying_, true))
+        return Role::kApply;
+      if (!at_end_ && pending_bytes_ < kMaxPendingBytes && FreeSlotIn(own) != nullptr &&
+          !std::exchange(reading_, true))
+        return Role::kRead;
       changed_.Wait(mutex_);
     }
     return Role::kDone;
   }
 
-  Slot& SlotOf(std::size_t chunk_number) REQUIRES(mutex_) {
-    return slots_[chunk_number % slots_.size()];
+  Slot* FreeSlotIn(Slots& slots) REQUIRES(mutex_) {
+    auto* const found = std::ranges::find(slots, Slot::kFree, &Slot::state);
+    return found == slots.end() ? nullptr : found;
   }
 
-  bool MayRead() const REQUIRES(mutex_) {
-    return !at_end_ && read_ - applied_ < slots_.size() && pending_bytes_ < kMaxPendingBytes;
-  }
-
-  void ReadAndDecode(ChunkDecoder& decoder, LineChunk& chunk) {
+  void ReadAndDecode(ChunkDecoder& decoder, LineChunk& chunk, Slots& own) {
     const bool got_chunk = Read(chunk);
     MutexLock lock(mutex_);
     reading_ = false;
     at_end_ = !got_chunk;
     if (at_end_) return;
 
-    Slot& slot = SlotOf(read_++);
-    assert(!slot.ready);
+    Slot& slot = *pending_.emplace_back(FreeSlotIn(own));
+    slot.state = Slot::kDecoding;
     slot.bytes = chunk.text().size();
     slot.read = reader_.progress();
     pending_bytes_ += slot.bytes;
-    if (read_ == kChunksReadAlone + 1) StartHelpers();
+    if (++read_ == kChunksReadAlone + 1) StartHelpers();
     lock.Unlock();
-    changed_.NotifyOne();
+    changed_.NotifyAll();
     decoder.Decode(log_, chunk, slot.decoded);
     if (slot.bytes > kMaxPendingBytes) chunk = {};
     lock.Lock();
-    slot.ready = true;
+    slot.state = Slot::kReady;
   }
 
   bool Read(LineChunk& chunk) {
@@ -132,23 +139,24 @@ class Pipeline {
   }
 
   void StartHelpers() {
-    for (int i = 1; i < threads_; ++i) helpers_.emplace_back([this] { Work(); });
+    for (int i = 1; i < threads_; ++i) helpers_.emplace_back([this, i] { Work(slots_[i]); });
   }
 
   void Apply(ChunkDecoder& decoder) {
     MutexLock lock(mutex_);
-    Slot& slot = SlotOf(applied_);
+    Slot& slot = *pending_.front();
     lock.Unlock();
     decoder.Deliver(slot.decoded, position_, [this](const Event& event) { bus_.Post(event); });
+    if (slot.bytes > kMaxKeptBytes) slot.decoded.Clear();
     progress_ = {position_.events, progress_.decoded_bytes + slot.bytes, slot.read};
     if (options_.after_chunk) options_.after_chunk(progress_);
     lock.Lock();
     has_given_up_ = IsMostlyBroken(position_);
     applying_ = false;
-    slot.ready = false;
+    slot.state = Slot::kFree;
     pending_bytes_ -= slot.bytes;
-    ++applied_;
-    changed_.NotifyOne();
+    pending_.pop_front();
+    changed_.NotifyAll();
   }
 
   LogReader& reader_;
@@ -167,9 +175,9 @@ class Pipeline {
 
   Mutex mutex_;  // Does not guard a slot's events, which belong to the thread at work on them.
   CondVar changed_;
-  std::vector<Slot> slots_ GUARDED_BY(mutex_);
+  std::vector<Slots> slots_;
+  std::deque<Slot*> pending_ GUARDED_BY(mutex_);  // In log order.
   std::size_t read_ GUARDED_BY(mutex_) = 0;
-  std::size_t applied_ GUARDED_BY(mutex_) = 0;
   std::size_t pending_bytes_ GUARDED_BY(mutex_) = 0;
   bool reading_ GUARDED_BY(mutex_) = false;
   bool applying_ GUARDED_BY(mutex_) = false;

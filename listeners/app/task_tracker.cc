@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 namespace afterglow {
 namespace {
@@ -40,6 +42,8 @@ void RaisePeaks(std::optional<ExecutorMetrics>& peaks, const ExecutorMetrics& sa
   // A task that failed before its executor measured anything reports a heap of -1.
   if (!peaks && sample[ExecutorSlot("JVMHeapMemory")] < 0) return;
   if (!peaks) peaks.emplace();
+  // Most tasks end between two of their executor's measurements, and report only zeros.
+  if (std::reduce(sample.begin(), sample.end(), std::int64_t{0}, std::bit_or()) == 0) return;
   for (std::size_t slot = 0; slot < sample.size(); ++slot) {
     (*peaks)[slot] = std::max((*peaks)[slot], sample[slot]);
   }
@@ -47,11 +51,15 @@ void RaisePeaks(std::optional<ExecutorMetrics>& peaks, const ExecutorMetrics& sa
 
 namespace {
 
-// Replaces the task's metrics and returns by how much they grew.
-TaskMetrics ReplaceMetrics(TaskData& task, const TaskMetrics& metrics) {
-  const TaskMetrics growth = task.metrics ? Difference(metrics, *task.metrics) : metrics;
+// Replaces the task's metrics, and sets `growth` to how much they grew.
+void ReplaceMetrics(TaskData& task, const TaskMetrics& metrics,
+                    std::optional<TaskMetrics>& growth) {
+  if (task.metrics) {
+    growth = Difference(metrics, *task.metrics);
+  } else {
+    growth = metrics;
+  }
   task.metrics = metrics;
-  return growth;
 }
 
 }  // namespace
@@ -71,16 +79,24 @@ void TaskTracker::Start(const TaskStart& event) {
   ++group.count;
   group.Touch();
   group.retention.TaskStarted();
-  LiveTask& task = running_[event.info.id];
+  if (spare_) spare_.key() = event.info.id;
+  LiveTask& task = spare_ ? running_.insert(std::exchange(spare_, {})).position->second
+                          : running_[event.info.id];
   task.group = &group;
+  task.in_store = false;
   task.data.info = event.info;
+  task.data.metrics.reset();
+  task.data.end_reason.reset();
+  task.data.error.reset();
 }
 
 std::optional<TaskMetrics> TaskTracker::Report(const TaskProgress& progress) {
   const auto found = running_.find(progress.task_id);
   if (found == running_.end()) return std::nullopt;
   found->second.group->Touch();
-  return ReplaceMetrics(found->second.data, progress.metrics);
+  std::optional<TaskMetrics> growth;
+  ReplaceMetrics(found->second.data, progress.metrics, growth);
+  return growth;
 }
 
 TaskDelta TaskTracker::Finish(const TaskEnd& event) {
@@ -96,7 +112,7 @@ TaskDelta TaskTracker::Finish(const TaskEnd& event) {
   task.data.info = event.info;
   task.data.end_reason = event.reason;
   task.data.error = event.error;
-  delta.metrics = ReplaceMetrics(task.data, event.metrics);
+  ReplaceMetrics(task.data, event.metrics, delta.metrics);
   const std::int64_t block = publisher_.writer().AddTask(task.group->stage(), task.data);
   task.group->retention.TaskStored(task.data.info, block);
   retention_.AddTaskBlock(task.group->stage(), block);
@@ -104,7 +120,7 @@ TaskDelta TaskTracker::Finish(const TaskEnd& event) {
   --task.group->count;
   // The commit that shows the task finished must not also show it running.
   if (task.in_store) task.group->TouchUrgently();
-  running_.erase(found);
+  spare_ = running_.extract(found);
   return delta;
 }
 

@@ -74,6 +74,7 @@ class TaskTracker {
   Retention& retention_;
   std::map<StageKey, RunningTasks> groups_;
   std::unordered_map<std::int64_t, LiveTask> running_;
+  decltype(running_)::node_type spare_;  // Of a task that has ended, for the next that starts.
   SparseBitset started_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <unordered_map>
+#include <utility>
 
 namespace afterglow {
 
@@ -11,22 +12,32 @@ class SparseBitset {
  public:
   // Returns whether the number is new.
   bool Insert(std::int64_t number) {
-    std::uint64_t& word = words_[number >> kWordBits];
-    const bool is_new = (word & Bit(number)) == 0;
-    word |= Bit(number);
-    return is_new;
+    if (const std::int64_t index = number >> kWordBits; index != latest_index_) {
+      if (latest_ != 0) words_[latest_index_] = latest_;
+      latest_ = WordAt(index);
+      latest_index_ = index;
+    }
+    return (std::exchange(latest_, latest_ | Bit(number)) & Bit(number)) == 0;
   }
 
   bool Contains(std::int64_t number) const {
-    const auto found = words_.find(number >> kWordBits);
-    return found != words_.end() && (found->second & Bit(number)) != 0;
+    return (WordAt(number >> kWordBits) & Bit(number)) != 0;
   }
 
  private:
   static constexpr int kWordBits = 6;
   static std::uint64_t Bit(std::int64_t number) { return std::uint64_t{1} << (number & 63); }
 
+  std::uint64_t WordAt(std::int64_t index) const {
+    if (index == latest_index_) return latest_;
+    const auto found = words_.find(index);
+    return found == words_.end() ? 0 : found->second;
+  }
+
   std::unordered_map<std::int64_t, std::uint64_t> words_;
+  // Numbers mostly come in order, so the word last changed is held here, and is stale there.
+  std::int64_t latest_index_ = 0;
+  std::uint64_t latest_ = 0;
 };
 
 // One number for a pair, such as a stage and a task index, that stays dense in `low`.

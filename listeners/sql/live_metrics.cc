@@ -10,11 +10,11 @@ namespace afterglow {
 void LearnMetrics(KnownMetrics& known, std::span<const SqlMetricDef> metrics) {
   for (const SqlMetricDef& metric : metrics) {
     CountedValues counted = CountedValues::kAll;
+    const std::string_view type = metric.type;
     // Spark starts sizes and times at -1, to tell "never set" from zero.
-    if (metric.type == "size" || metric.type == "timing" || metric.type == "nsTiming" ||
-        IsPythonSourceMetric(metric.type)) {
+    if (type == "size" || type == "timing" || type == "nsTiming" || IsPythonSourceMetric(type)) {
       counted = CountedValues::kNonNegative;
-    } else if (metric.type == "average") {
+    } else if (type == "average") {
       counted = CountedValues::kPositive;
     }
     known[metric.accumulator_id] = counted;
@@ -44,13 +44,17 @@ void StageValues::TaskEnded(const TaskEnd& event) {
 
 void StageValues::Record(std::int64_t task_id, std::int32_t index,
                          std::span<const AccumulatorUpdate> updates, bool succeeded) {
+  constexpr std::int32_t kValuesAtFirst = 64;
   // The first success freezes an index, so that a speculative copy does not count twice.
   if (index < 0 || index >= num_tasks_ || succeeded_.Contains(index)) return;
   for (const AccumulatorUpdate& update : updates) {
     auto entry = metrics_.find(update.id);
     const bool is_first = entry == metrics_.end();
     if (is_first && !known_->contains(update.id)) continue;
-    if (is_first) entry = metrics_.try_emplace(update.id).first;
+    if (is_first) {
+      entry = metrics_.try_emplace(update.id).first;
+      entry->second.settled.reserve(std::min(num_tasks_, kValuesAtFirst));
+    }
     Metric& metric = entry->second;
     if (succeeded) {
       if (std::exchange(metric.last_settled, index) != index) metric.settled.emplace_back();

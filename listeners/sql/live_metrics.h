@@ -1,9 +1,9 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 #include <memory>
 #include <span>
-#include <unordered_map>
 
 #include "bus/events/sql_events.h"
 #include "listeners/live/publisher.h"
@@ -15,7 +15,7 @@ namespace afterglow {
 enum class CountedValues : std::uint8_t { kAll, kNonNegative, kPositive };
 
 // The metrics that an execution knows, by accumulator id. It only grows.
-using KnownMetrics = std::unordered_map<std::int64_t, CountedValues>;
+using KnownMetrics = boost::unordered_flat_map<std::int64_t, CountedValues>;
 
 void LearnMetrics(KnownMetrics& known, std::span<const SqlMetricDef> metrics);
 
@@ -44,7 +44,7 @@ class StageValues {
 
   StageKey key() const { return key_; }
   std::int32_t num_tasks() const { return num_tasks_; }
-  const std::unordered_map<std::int64_t, Metric>& metrics() const { return metrics_; }
+  const boost::unordered_flat_map<std::int64_t, Metric>& metrics() const { return metrics_; }
 
  private:
   void Record(std::int64_t task_id, std::int32_t index, std::span<const AccumulatorUpdate> updates,
@@ -53,8 +53,8 @@ class StageValues {
   StageKey key_;
   std::int32_t num_tasks_;
   std::shared_ptr<const KnownMetrics> known_;
-  std::unordered_map<std::int64_t, Metric> metrics_;
-  std::unordered_map<std::int64_t, std::int32_t> index_of_running_task_;
+  boost::unordered_flat_map<std::int64_t, Metric> metrics_;
+  boost::unordered_flat_map<std::int64_t, std::int32_t> index_of_running_task_;
   SparseBitset succeeded_;
 };
 

@@ -76,21 +76,27 @@ std::string ShortestDigits(double value, std::chars_format format) {
 }
 
 // Java rounds a double's shortest decimal form half up, where printf rounds its bits to even.
+// There are at most two `decimals`.
 std::string RoundHalfUp(double value, int decimals, std::string_view unit) {
-  std::string digits = ShortestDigits(std::abs(value), std::chars_format::fixed);
-  if (digits.find('.') == std::string::npos) digits += '.';
-  const std::size_t point = digits.find('.');
-  digits.append(decimals + 1, '0');
+  std::array<char, 64> digits;
+  digits.fill('0');
+  char* const end =
+      std::to_chars(digits.begin(), digits.end() - 8, std::abs(value), std::chars_format::fixed)
+          .ptr;
+  const char* const point = std::find(digits.begin(), end, '.');
   std::uint64_t whole = 0;
-  std::from_chars(digits.data(), digits.data() + point, whole);
-  int fraction = (DigitsAt(digits, point + 1, decimals + 1) + 5) / 10;
-  if (fraction == static_cast<int>(std::pow(10, decimals))) {
+  std::from_chars(digits.data(), point, whole);
+  int fraction = 0;
+  int one = 1;
+  for (int i = 1; i <= decimals; ++i, one *= 10) fraction = 10 * fraction + point[i] - '0';
+  if (point[decimals + 1] >= '5' && ++fraction == one) {
     fraction = 0;
     ++whole;
   }
   const std::string_view sign = value < 0 ? "-" : "";
   if (decimals == 0) return fmt::format("{}{} {}", sign, whole, unit);
-  return fmt::format(FMT_COMPILE("{}{}.{:0{}} {}"), sign, whole, fraction, decimals, unit);
+  const std::string_view zero = decimals == 2 && fraction < 10 ? "0" : "";
+  return fmt::format(FMT_COMPILE("{}{}.{}{} {}"), sign, whole, zero, fraction, unit);
 }
 
 std::optional<std::int64_t> MillisInUnit(std::string_view unit) {
@@ -107,8 +113,19 @@ std::optional<std::int64_t> MillisInUnit(std::string_view unit) {
 
 std::string FormatDate(Millis instant) {
   const CivilTime t = ToCivilTime(instant);
-  return fmt::format(FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}GMT"), t.year, t.month,
-                     t.day, t.hour, t.minute, t.second, t.milli);
+  // By hand, as a list of stages has thousands, and padding is slow in the library.
+  std::string text = "0000-00-00T00:00:00.000GMT";
+  const auto put = [&](std::size_t end, std::int64_t number) {
+    for (; number > 0; number /= 10) text[--end] = static_cast<char>('0' + number % 10);
+  };
+  put(4, t.year);
+  put(7, t.month);
+  put(10, t.day);
+  put(13, t.hour);
+  put(16, t.minute);
+  put(19, t.second);
+  put(23, t.milli);
+  return text;
 }
 
 std::string FormatUiDate(Millis instant) {
@@ -169,6 +186,7 @@ std::string FormatCount(std::int64_t count) {
 std::string FormatBytes(std::int64_t bytes) {
   constexpr auto kUnits =
       std::to_array<std::string_view>({"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"});
+  if (bytes >= 0 && bytes < 2048) return std::to_string(bytes) + ".0 B";
   int unit = 0;
   for (std::int64_t rest = bytes; rest >= 2048; rest /= 1024) ++unit;
   return RoundHalfUp(std::ldexp(static_cast<double>(bytes), -10 * unit), 1, kUnits.at(unit));

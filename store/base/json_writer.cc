@@ -34,17 +34,24 @@ bool ArePlain(const char* bytes) {
           kEach * 0x80) == 0;
 }
 
-std::size_t PlainPrefixLength(std::string_view text) {
+// Returns its length. `out` has room for all of `text`.
+std::size_t CopyPlainPrefix(std::string_view text, char* out) {
+  const auto copy_word = [&](std::size_t at) {
+    std::memcpy(out + at, text.data() + at, 8);
+    return ArePlain(text.data() + at);
+  };
   std::size_t length = 0;
-  while (length + 8 <= text.size() && ArePlain(text.data() + length)) length += 8;
-  while (length < text.size() && kPlainBytes[static_cast<unsigned char>(text[length])]) ++length;
+  while (length + 8 <= text.size() && copy_word(length)) length += 8;
+  if (length > 0 && length + 8 > text.size() && copy_word(text.size() - 8)) return text.size();
+  for (; length < text.size() && kPlainBytes[static_cast<unsigned char>(text[length])]; ++length)
+    out[length] = text[length];
   return length;
 }
 
 std::string JsonEscape(unsigned char code) {
-  constexpr std::string_view kShort = "\"\\\n\r\t";
+  constexpr std::string_view kShort = "\"\\\r\t";
   if (const std::size_t i = kShort.find(static_cast<char>(code)); i != std::string_view::npos) {
-    return {'\\', "\"\\nrt"[i]};
+    return {'\\', "\"\\rt"[i]};
   }
   constexpr std::string_view kHex = "0123456789abcdef";
   return {'\\', 'u', '0', '0', kHex[code / 16], kHex[code % 16]};
@@ -64,7 +71,7 @@ JsonWriter::JsonWriter(Sink sink, JsonStyle style)
     : sink_(std::move(sink)), style_(style), buffer_(kJsonBufferBytes, '\0') {}
 
 inline void JsonWriter::Append(std::string_view bytes) {
-  if (bytes.size() > kJsonBufferBytes - used_) {
+  if (bytes.size() > kJsonBufferBytes - used_) [[unlikely]] {
     Flush();
     if (bytes.size() > kJsonBufferBytes) return sink_(bytes);
   }
@@ -72,7 +79,7 @@ inline void JsonWriter::Append(std::string_view bytes) {
   used_ += bytes.size();
 }
 
-JsonWriter& JsonWriter::Key(std::string_view name) {
+[[gnu::flatten]] JsonWriter& JsonWriter::Key(std::string_view name) {
   Value(name);
   Append(":");
   if (style_ == JsonStyle::kPretty) Append(" ");
@@ -80,16 +87,16 @@ JsonWriter& JsonWriter::Key(std::string_view name) {
   return *this;
 }
 
-void JsonWriter::Value(std::string_view text) {
+[[gnu::flatten]] void JsonWriter::Value(std::string_view text) {
   Separate();
   Append("\"");
-  const std::size_t plain = PlainPrefixLength(text);
-  Append(text.substr(0, plain));
-  text.remove_prefix(plain);
-  if (!text.empty()) {
-    AppendEscaped(simdjson::validate_utf8(text) ? text
-                                                : std::string_view(utf8::replace_invalid(text)));
+  // Most texts are keys, which are plain, and too short to repay a call that copies them.
+  if (text.size() <= kJsonBufferBytes - used_) {
+    const std::size_t plain = CopyPlainPrefix(text, buffer_.data() + used_);
+    used_ += plain;
+    text.remove_prefix(plain);
   }
+  if (!text.empty()) AppendEscaped(text);
   Append("\"");
 }
 
@@ -101,7 +108,7 @@ void JsonWriter::Value(double number) {
   }
 }
 
-void JsonWriter::Flush() {
+[[gnu::noinline]] void JsonWriter::Flush() {
   if (used_ > 0) sink_({buffer_.data(), used_});
   used_ = 0;
 }
@@ -125,7 +132,7 @@ void JsonWriter::Literal(std::string_view text) {
   Append(text);
 }
 
-void JsonWriter::Integer(std::int64_t number) {
+[[gnu::flatten]] void JsonWriter::Integer(std::int64_t number) {
   constexpr std::size_t kMostDigits = 20;
   Separate();
   if (kJsonBufferBytes - used_ < kMostDigits) Flush();
@@ -142,24 +149,30 @@ void JsonWriter::Separate() {
   first_ = false;
 }
 
-void JsonWriter::NewLine() {
+[[gnu::noinline]] void JsonWriter::NewLine() {
   Append("\n");
   for (std::size_t level = 0; level < depth_; ++level) Append("  ");
 }
 
-// `text` is valid UTF-8.
-void JsonWriter::AppendEscaped(std::string_view text) {
+[[gnu::noinline]] void JsonWriter::AppendEscaped(std::string_view text) {
+  std::string mended;
+  if (!simdjson::validate_utf8(text)) text = mended = utf8::replace_invalid(text);
   while (!text.empty()) {
     const auto byte = static_cast<unsigned char>(text[0]);
     std::size_t taken = 1;
     if (byte == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0) {  // A C1 control.
       Append(JsonEscape(text[taken++]));
+    } else if (byte == '\n') {
+      Append("\\n");
     } else if (byte < 0x80 && !kPlainBytes[byte]) {
       Append(JsonEscape(byte));
     } else {
-      taken += PlainPrefixLength(text.substr(1));
-      Append(text.substr(0, taken));
+      Append(text.substr(0, 1));
     }
+    const std::size_t plain =
+        CopyPlainPrefix(text.substr(taken, kJsonBufferBytes - used_), buffer_.data() + used_);
+    used_ += plain;
+    taken += plain;
     text.remove_prefix(taken);
   }
 }

@@ -49,7 +49,7 @@ void SeekToLastWithPrefix(leveldb::Iterator& iterator, std::string_view prefix) 
 
 leveldb::Options CommonOptions() {
   // Shared by all databases, and never freed, as one may be open while the process exits.
-  static leveldb::Cache* const cache = leveldb::NewLRUCache(std::size_t{16} << 20);
+  static leveldb::Cache* const cache = leveldb::NewLRUCache(std::size_t{8} << 20);
   static leveldb::Logger* const log = new NoLog;
   leveldb::Options options;
   options.block_cache = cache;

@@ -11,7 +11,8 @@
 namespace afterglow::kv {
 namespace {
 
-constexpr std::size_t kMostBytesInMemory = std::size_t{2} << 20;
+// Past this, records are written, compressed and read again before they are sealed.
+constexpr std::size_t kMostBytesInMemory = std::size_t{16} << 20;
 
 using RecordMap = std::map<std::string, std::string, std::less<>>;
 

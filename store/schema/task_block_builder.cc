@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <array>
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "store/schema/codec.h"
 #include "store/schema/packed_block.h"
@@ -77,7 +77,7 @@ class TextDictionary {
   }
 
  private:
-  std::unordered_map<std::string, std::int64_t> numbers_;
+  boost::unordered_flat_map<std::string, std::int64_t> numbers_;
   std::size_t bytes_ = 0;
 };
 

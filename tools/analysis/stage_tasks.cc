@@ -63,6 +63,8 @@ void AppendFacts(const TaskBlock& block, Interval stage_time, TextNumbers& texts
 }  // namespace
 
 StageTasks::StageTasks(const Run& run, const RunStage& stage) : run_(run), stage_(stage) {
+  constexpr std::int64_t kMostTrustedCount = 4'000'000;
+  tasks_.reserve(std::clamp<std::int64_t>(stage.tasks.started, 0, kMostTrustedCount));
   TextNumbers numbers = {{"", 0}};
   run.reader().snapshot().Scan(Key<TaskBlock>(stage.key.id, stage.key.attempt),
                                kv::Order::kAscending,

@@ -20,6 +20,7 @@ bool BearsOnVerdict(std::string_view line) {
   constexpr std::size_t kTypeBytes = 120;
   constexpr std::string_view kTypes[] = {"SparkListenerJob", "SQLExecution", "QueryStarted",
                                          "QueryTerminated"};
+  if (line.starts_with(R"({"Event":"SparkListenerTask)")) return false;
   return line.find("SparkListenerApplicationEnd") != std::string_view::npos ||
          std::ranges::any_of(kTypes, [&](std::string_view type) {
            return line.substr(0, kTypeBytes).find(type) != std::string_view::npos;
@@ -29,7 +30,7 @@ bool BearsOnVerdict(std::string_view line) {
 // Feeds `builder` the lines that bear on the verdict, and the last one for its time.
 void FeedTail(std::string_view lines, EventDecoder& decoder, SummaryBuilder& builder) {
   while (!lines.empty()) {
-    const std::string_view line = lines.substr(0, lines.find_first_of("\r\n"));
+    const std::string_view line = lines.substr(0, lines.find('\n'));
     lines.remove_prefix(std::min(lines.size(), lines.find_first_not_of("\r\n", line.size())));
     if (!lines.empty() && !BearsOnVerdict(line)) continue;
     EventBatch events;

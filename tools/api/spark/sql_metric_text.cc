@@ -35,16 +35,23 @@ std::string SqlMetricNumber(std::string_view type, std::int64_t number) {
 std::string SqlMetricText(std::string_view type, const SqlMetricValue& value) {
   const auto text = [&](std::int64_t number) { return SqlMetricNumber(type, number); };
   if (!SqlMetricHasSpread(type, value)) return text(value.total);
-  const std::string where =
-      value.max_on_driver || IsPythonSourceMetric(type)
-          ? "driver"
-          : fmt::format(FMT_COMPILE("stage {}.{}: task {}"), value.max_stage.id,
-                        value.max_stage.attempt, value.max_task_id);
-  const std::string spread = fmt::format(FMT_COMPILE("({}, {}, {} ({}))"), text(value.min),
-                                         text(value.median), text(value.max), where);
-  if (type == "average") return "(min, med, max (stageId: taskId)):\n" + spread;
-  return fmt::format(FMT_COMPILE("total (min, med, max (stageId: taskId))\n{} {}"),
-                     text(value.total), spread);
+  fmt::memory_buffer all;
+  const auto out = fmt::appender(all);
+  if (type == "average") {
+    fmt::format_to(out, FMT_COMPILE("(min, med, max (stageId: taskId)):\n"));
+  } else {
+    fmt::format_to(out, FMT_COMPILE("total (min, med, max (stageId: taskId))\n{} "),
+                   text(value.total));
+  }
+  fmt::format_to(out, FMT_COMPILE("({}, {}, {} "), text(value.min), text(value.median),
+                 text(value.max));
+  if (value.max_on_driver || IsPythonSourceMetric(type)) {
+    fmt::format_to(out, FMT_COMPILE("(driver))"));
+  } else {
+    fmt::format_to(out, FMT_COMPILE("(stage {}.{}: task {}))"), value.max_stage.id,
+                   value.max_stage.attempt, value.max_task_id);
+  }
+  return fmt::to_string(all);
 }
 
 }  // namespace afterglow
