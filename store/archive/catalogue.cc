@@ -16,7 +16,7 @@
 namespace afterglow {
 namespace {
 
-constexpr std::int64_t kSchemaVersion = 5;
+constexpr std::int64_t kSchemaVersion = 6;
 
 // `entry` holds all that is known of an attempt. The other columns are there to be searched.
 constexpr const char* kAttemptsSchema = R"(

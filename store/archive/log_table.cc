@@ -19,7 +19,7 @@ constexpr const char* kLogsSchema = R"(
     location TEXT UNIQUE, state DEFAULT 2, reason TEXT DEFAULT '', app_id TEXT, attempt_id TEXT,
     fingerprint TEXT DEFAULT '', modified DEFAULT 0, root DEFAULT 0, failures DEFAULT 0,
     key DEFAULT 0, version DEFAULT 0, in_progress DEFAULT 0, retry DEFAULT 0, size DEFAULT 0,
-    lot DEFAULT 0);
+    lot DEFAULT 0, unfinished DEFAULT 0, begun DEFAULT 0);
   CREATE INDEX logs_by_file ON logs (root, key, version, modified, in_progress, retry) WHERE root != 0;
   CREATE INDEX logs_unowned ON logs (location) WHERE root = 0;
   CREATE INDEX logs_by_attempt ON logs (app_id);
@@ -54,7 +54,7 @@ std::size_t StateIn(const sql::Rows& row, int column) {
 
 // Of a statement that selects "*, app_id IS NOT NULL" from the logs.
 std::vector<LogRow> LogsIn(sql::Rows rows) {
-  constexpr int kHasAttempt = 15;
+  constexpr int kHasAttempt = 17;
   std::vector<LogRow> logs;
   while (rows.Next()) {
     LogRow log{{std::string(rows.Bytes(0)), static_cast<LogState>(StateIn(rows, 1)),
@@ -64,7 +64,9 @@ std::vector<LogRow> LogsIn(sql::Rows rows) {
                rows.Int(7),
                rows.Int(8),
                rows.Int(10),
-               rows.Int(13)};
+               rows.Int(13),
+               rows.Int(15),
+               rows.Int(16)};
     if (rows.Int(kHasAttempt) != 0) log.attempt = AttemptId{std::string(rows.Bytes(3))};
     if (log.attempt && !rows.Bytes(4).empty()) log.attempt->attempt_id = rows.Bytes(4).substr(1);
     logs.push_back(std::move(log));
@@ -107,9 +109,9 @@ std::vector<LogRow> LogTable::OfApplication(std::string_view app_id) {
 void LogTable::NoteReading(const LogSource& source, const AttemptId& id, bool whole) {
   if (source.location.empty() || source.location == "-") return;
   database_.Run(
-      "INSERT INTO logs (location, app_id, attempt_id, fingerprint, modified) VALUES (?1, ?2, ?3, "
-      "?4, ?5) "
-      "ON CONFLICT DO UPDATE SET app_id = ?2, attempt_id = ?3, fingerprint = ?4",
+      R"(INSERT INTO logs (location, app_id, attempt_id, fingerprint, modified)
+         VALUES (?1, ?2, ?3, ?4, ?5)
+         ON CONFLICT DO UPDATE SET app_id = ?2, attempt_id = ?3, fingerprint = ?4)",
       {source.location, id.app_id, AttemptColumn(id), whole ? source.fingerprint : "",
        source.modified_time});
 }
@@ -117,12 +119,11 @@ void LogTable::NoteReading(const LogSource& source, const AttemptId& id, bool wh
 void LogTable::NoteForeignReading(const LogSource& source, const AttemptId& id, bool whole) {
   if (source.location.empty() || source.location == "-") return;
   database_.Run(
-      "INSERT OR FAIL INTO logs (location, app_id, attempt_id, fingerprint, modified) VALUES (?1, "
-      "?2, ?3, "
-      "?4, ?5) "
-      "ON CONFLICT DO UPDATE SET app_id = ?2, attempt_id = ?3, fingerprint = ?4, "
-      "reason = iif(state = ?7, '', reason), state = iif(state IN (0, ?7) AND ?4 != '', 2, state) "
-      "WHERE root = 0 OR (modified = ?5 AND size = ?6)",
+      R"(INSERT OR FAIL INTO logs (location, app_id, attempt_id, fingerprint, modified)
+         VALUES (?1, ?2, ?3, ?4, ?5)
+         ON CONFLICT DO UPDATE SET app_id = ?2, attempt_id = ?3, fingerprint = ?4,
+           reason = iif(state = ?7, '', reason), state = iif(state IN (0, ?7) AND ?4 != '', 2, state)
+         WHERE root = 0 OR (modified = ?5 AND size = ?6))",
       {source.location, id.app_id, AttemptColumn(id), whole ? source.fingerprint : "",
        source.modified_time, source.size, StateColumn(LogState::kSkipped)});
 }
@@ -212,11 +213,10 @@ std::vector<LogRow> LogTable::Unowned(const std::string& folder) {
 
 void LogTable::Put(const LogRow& log, FileVersion file, bool in_progress, Millis retry_time) {
   database_.Run(
-      "INSERT INTO logs VALUES (?1, ?2, ?3, ?4, ?5, '', ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14) "
-      "ON "
-      "CONFLICT DO UPDATE SET "
-      "state = ?2, reason = ?3, app_id = ?4, attempt_id = ?5, modified = ?6, root = ?7, failures = "
-      "?8, key = ?9, version = ?10, in_progress = ?11, retry = ?12, size = ?13, lot = ?14",
+      R"(INSERT INTO logs VALUES (?1, ?2, ?3, ?4, ?5, '', ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, 0, 0)
+         ON CONFLICT DO UPDATE SET state = ?2, reason = ?3, app_id = ?4, attempt_id = ?5,
+           modified = ?6, root = ?7, failures = ?8, key = ?9, version = ?10, in_progress = ?11,
+           retry = ?12, size = ?13, lot = ?14)",
       {log.location, StateColumn(log.state), log.reason, AppIdOf(log),
        AttemptColumn(log.attempt.value_or(AttemptId())), log.modified_time, log.root, log.failures,
        file.key, file.version, std::int64_t{in_progress}, retry_time, log.size,
@@ -229,6 +229,15 @@ void LogTable::SetState(const SeenLog& log, std::int64_t failures, Millis retry_
       "WHERE location = ?",
       {StateColumn(log.state), log.reason, AppIdOf(log),
        AttemptColumn(log.attempt.value_or(AttemptId())), failures, retry_time, log.location});
+}
+
+void LogTable::BeginReading(std::string_view location, Millis now) {
+  database_.Run("UPDATE logs SET unfinished = unfinished + 1, begun = ? WHERE location = ?",
+                {now, location});
+}
+
+void LogTable::EndReading(std::string_view location) {
+  database_.Run("UPDATE logs SET unfinished = 0 WHERE location = ?", {location});
 }
 
 void LogTable::Erase(std::string_view location) {

@@ -27,6 +27,8 @@ struct LogRow : SeenLog {
   std::int64_t failures = 0;
   std::int64_t version = 0;  // Of its file.
   std::int64_t size = 0;
+  std::int64_t unfinished_readings = 0;  // The latest ones, in a row.
+  Millis last_begun = 0;
 };
 
 // A file, rolling folder or archive under a root. It has a row for each log in it.
@@ -106,6 +108,9 @@ class LogTable {
   // Notes what a scan found, in all but the fingerprint. `retry_time` is 0 unless it failed.
   void Put(const LogRow& log, FileVersion file, bool in_progress, Millis retry_time);
   void SetState(const SeenLog& log, std::int64_t failures = 0, Millis retry_time = 0);
+  // A reading that is never ended shows that the process died during it.
+  void BeginReading(std::string_view location, Millis now);
+  void EndReading(std::string_view location);
   void Erase(std::string_view location);
   // Those of the shard, and any that may be running; newest first.
   std::vector<LogRow> Waiting(std::size_t limit, Shard shard, Millis now);

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
 
 namespace afterglow {
 namespace {
@@ -58,11 +59,17 @@ std::string_view OwnWordsOf(std::string_view name) {
 }  // namespace
 
 OperatorKind KindOf(std::string_view name) {
+  // A run has a few dozen names, and each is asked about for every rule and every query.
+  constexpr std::size_t kMostRemembered = 500;
+  thread_local std::map<std::string, OperatorKind, std::less<>> known;
   const std::string_view words = OwnWordsOf(name);
+  if (const auto found = known.find(words); found != known.end()) return found->second;
+  if (known.size() == kMostRemembered) known.clear();
   const auto* part = std::ranges::find_if(kNameParts, [&](const NamePart& each) {
     return words.find(each.text) != std::string_view::npos;
   });
-  return part == std::end(kNameParts) ? OperatorKind::kOther : part->kind;
+  return known[std::string(words)] =
+             part == std::end(kNameParts) ? OperatorKind::kOther : part->kind;
 }
 
 bool IsJoin(std::string_view name) {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "store/base/free_memory.h"
 #include "tools/analysis/totals.h"
 #include "tools/discovery/log_sweeper.h"
 #include "tools/discovery/root_scanner.h"
@@ -78,8 +79,7 @@ class HistoryService::Keeper final : private Follower::Observer, private LogWitn
                             : kTotallingInterval;
     totaller_.emplace(rest, [this](const std::stop_token& stop) {
       failures_.Try([&] {
-        while (!stop.stop_requested() && store_.TotalSome(MakeTotals)) {
-        }
+        while (!stop.stop_requested() && store_.TotalSome(MakeTotals)) ReleaseFreeMemory();
       });
     });
     if (options.cleaning.age) {

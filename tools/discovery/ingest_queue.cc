@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "store/base/format.h"
+#include "store/base/free_memory.h"
 #include "store/base/scope_exit.h"
 #include "store/base/side_by_side.h"
 #include "store/files/remote/read_ahead.h"
@@ -23,6 +24,13 @@ constexpr std::size_t kMostLogsAtOnce = 128;
 constexpr std::uint64_t kMostBytesAtOnce = std::uint64_t{4} << 20;
 // What the request for a remote log counts as. Several are under way at once.
 constexpr std::uint64_t kRemoteLogBytes = kMostBytesAtOnce / (4 * remote::kRequestsAtOnce);
+// A log that the server has died of this often in a row is tried only once a day.
+constexpr std::int64_t kMostDeaths = 3;
+constexpr Millis kRestAfterDeaths = 86'400'000;
+
+bool IsResting(const LogRow& log, Millis now) {
+  return log.unfinished_readings >= kMostDeaths && now - log.last_begun < kRestAfterDeaths;
+}
 
 }  // namespace
 
@@ -81,10 +89,13 @@ bool IngestQueue::ReadNext() {
     lock.Lock();
     std::uint64_t bytes = 0;
     for (LogRow& row : waiting) {
-      if (claimed_.contains(row.location)) continue;
+      // Read alone, it cannot put the blame for a death on others.
+      const bool is_suspect = row.unfinished_readings > 0;
+      if (claimed_.contains(row.location) || (is_suspect && !claimed_.empty())) continue;
       bytes += row.size + (IsRemote(row.location) ? kRemoteLogBytes : 0);
       if (jobs.size() == kMostLogsAtOnce || (!jobs.empty() && bytes > kMostBytesAtOnce)) break;
       jobs.push_back(Claim(std::move(row)));
+      if (is_suspect) break;
     }
     if (waiting.empty() && claimed_.empty() && changes_ == seen) {
       may_have_work_ = shard_.count > 1;
@@ -94,6 +105,7 @@ bool IngestQueue::ReadNext() {
   }
   lock.Unlock();
   Read(std::move(jobs));
+  ReleaseFreeMemory();
   return true;
 }
 
@@ -129,6 +141,7 @@ void IngestQueue::CatchUp(const AttemptId& id) {
       changed_.NotifyAll();
     });
     Read(std::move(jobs));
+    ReleaseFreeMemory();
     if (stop_.stop_requested()) throw ServiceStopping();
     return;
   }
@@ -154,8 +167,20 @@ void IngestQueue::Read(std::vector<Job> jobs) {
       if (job.log && (job.log->modified_ms != job.row.modified_time ||
                       static_cast<std::int64_t>(job.log->size) != job.row.size))
         job.log.reset();
+      const Millis now = options_.clock->Now();
+      if (IsResting(job.row, now)) {
+        job.row.state = LogState::kFailed;
+        job.row.reason = fmt::format(
+            "{}: the server died {} times in a row while it read this log, perhaps for lack of "
+            "memory; it is tried once a day",
+            job.row.location, job.row.unfinished_readings);
+        spdlog::error("{}", job.row.reason);
+        catalogue.logs().SetState(job.row, job.row.failures, job.row.last_begun + kRestAfterDeaths);
+        continue;
+      }
       job.row.state = LogState::kReading;
       catalogue.logs().SetState(job.row, job.row.failures);
+      catalogue.logs().BeginReading(job.row.location, now);
       mine.push_back(&job);
     }
   });
@@ -180,12 +205,17 @@ void IngestQueue::Read(std::vector<Job> jobs) {
   std::vector<IngestResult> results;
   IngestAll(store_, logs, options,
             [&](const EventLog&, const IngestResult& result) { results.push_back(result); });
-  if (stop_.stop_requested())
-    return;  // The next start finds them being read, and reads them again.
+  if (stop_.stop_requested()) {
+    // The next start finds them being read, and reads them again.
+    return store_.Update([&](Catalogue& catalogue) {
+      for (const Job* job : mine) catalogue.logs().EndReading(job->row.location);
+    });
+  }
   for (std::size_t i = 0; i < ingested.size(); ++i) Report(*ingested[i], std::move(results[i]));
 
   store_.Update([&](Catalogue& catalogue) {
     for (const Job* job : mine) {
+      catalogue.logs().EndReading(job->row.location);
       const std::optional<LogRow> row = catalogue.logs().Find(job->row.location);
       if (!row || row->state != LogState::kReading) continue;  // A scan has seen it change.
       catalogue.logs().SetState(job->row, job->row.failures,
@@ -218,6 +248,7 @@ void IngestQueue::RequeueStranded() {
   });
   store_.Update([&](Catalogue& catalogue) {
     for (const std::string& location : locations) {
+      catalogue.logs().EndReading(location);
       std::optional<LogRow> row = catalogue.logs().Find(location);
       if (!row || row->state != LogState::kReading) continue;
       row->state = LogState::kWaiting;

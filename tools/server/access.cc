@@ -58,20 +58,20 @@ bool AddressRange::Contains(const std::string& address) const {
 std::size_t VisibleHistory::List(const AttemptQuery& query, const Visitor& visit) {
   AttemptQuery limited = query;
   limited.filter.viewer = &viewer_;
-  return all_.List(limited, [&](const Attempts& attempts) {
+  return ForwardingHistory::List(limited, [&](const Attempts& attempts) {
     const Attempts visible = Visible(attempts);
     return visible.empty() || visit(visible);
   });
 }
 
 std::optional<Attempts> VisibleHistory::FindApplication(std::string_view app_id) {
-  Attempts visible = Visible(all_.FindApplication(app_id).value_or(Attempts()));
+  Attempts visible = Visible(ForwardingHistory::FindApplication(app_id).value_or(Attempts()));
   if (visible.empty()) return std::nullopt;
   return visible;
 }
 
 std::optional<StatusReader> VisibleHistory::Open(const AttemptSummary& attempt) {
-  std::optional<StatusReader> reader = all_.Open(attempt);
+  std::optional<StatusReader> reader = ForwardingHistory::Open(attempt);
   // Another log with the same id may have taken its place since it was listed.
   const std::optional<AttemptSummary> stored =
       reader ? reader->Find<AttemptSummary>() : std::nullopt;
@@ -83,7 +83,7 @@ void VisibleHistory::ReadRuns(const FleetQuery& query, RunPosition& position,
                               const std::function<bool(const FleetRun&)>& visit) {
   FleetQuery limited = query;
   limited.viewer = &viewer_;
-  all_.ReadRuns(limited, position, visit);
+  ForwardingHistory::ReadRuns(limited, position, visit);
 }
 
 Attempts VisibleHistory::Visible(const Attempts& attempts) const {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "store/archive/history_provider.h"
+#include "store/archive/forwarding_history.h"
 #include "tools/server/http_server.h"
 
 namespace afterglow {
@@ -27,25 +27,22 @@ class AddressRange {
 
 // The attempts that one viewer may see. The others are absent, exactly as if they had never been.
 // Routes reach applications only through a provider, so none needs a check of its own.
-class VisibleHistory final : public HistoryProvider {
+class VisibleHistory final : public ForwardingHistory {
  public:
   // `all` must outlive it.
-  VisibleHistory(HistoryProvider& all, Viewer viewer) : all_(all), viewer_(std::move(viewer)) {}
+  VisibleHistory(HistoryProvider& all, Viewer viewer)
+      : ForwardingHistory(all), viewer_(std::move(viewer)) {}
 
   std::size_t List(const AttemptQuery& query, const Visitor& visit) override;
   std::optional<Attempts> FindApplication(std::string_view app_id) override;
   std::optional<StatusReader> Open(const AttemptSummary& attempt) override;
   void ReadRuns(const FleetQuery& query, RunPosition& position,
                 const std::function<bool(const FleetRun&)>& visit) override;
-  void Total(Totaller totaller) override { all_.Total(totaller); }
-  RunTotals TotalsOf(const AttemptSummary& attempt) override { return all_.TotalsOf(attempt); }
-  JobRule job_rule() override { return all_.job_rule(); }
   const Viewer* viewer() const override { return &viewer_; }
 
  private:
   Attempts Visible(const Attempts& attempts) const;
 
-  HistoryProvider& all_;
   const Viewer viewer_;
 };
 

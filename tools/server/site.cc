@@ -3,10 +3,9 @@
 #include <re2/re2.h>
 #include <spdlog/spdlog.h>
 
-#include <set>
-
 #include "tools/api/routing/route_table.h"
 #include "tools/api/routing/target.h"
+#include "tools/server/abandonable_history.h"
 #include "tools/server/driver_logs.h"
 #include "tools/server/job_metrics.h"
 #include "tools/server/posts.h"
@@ -15,6 +14,7 @@ namespace afterglow {
 namespace {
 
 constexpr std::int32_t kDefaultLogsPerPage = 100;
+constexpr unsigned kMostAnalysesAtOnce = 4;
 
 LogPage FindLogPage(const HistoryService& service, const Request& request) {
   const Parameters& parameters = request.parameters;
@@ -63,11 +63,27 @@ bool ClimbsUp(std::string_view target) {
   return path.find("/../") != std::string::npos || path.ends_with("/..");
 }
 
-// These routes do all their work before they return.
-bool IsAnalysis(std::string_view target) {
+// These routes do all their work before they return, and so do the tools of MCP.
+bool IsAnalysis(const std::string& target, std::string_view body) {
   static const RE2 route(std::string(kOwnApiRoot) + R"([^?]+/(diagnosis|compare|tune)/?(\?.*)?)",
                          RE2::Latin1);
-  return RE2::FullMatch(target, route);
+  return RE2::FullMatch(target, route) ||
+         (IsMcpTarget(target) && body.find("tools/call") != std::string_view::npos);
+}
+
+// The same for two requests only if they have the same answer. MCP's headers can change that.
+std::string QuestionOf(const HttpRequest& request, const Viewer* viewer) {
+  const Viewer anyone;
+  const Viewer& asker = viewer != nullptr ? *viewer : anyone;
+  return JsonText([&](JsonWriter& json) {
+           json.BeginArray();
+           json.Value(viewer != nullptr);
+           json.Array(asker.groups);
+           if (!request.body.empty())
+             json.Array(request.headers, [&](const Property& header) { json.Value(header.value); });
+           json.EndArray();
+         }) +
+         fmt::format("{}\n{} {}\n{}", asker.user, request.method, request.target, request.body);
 }
 
 bool IsForMonitoring(std::string_view target) {
@@ -83,7 +99,7 @@ Site::Site(HistoryService& service, const Clock& clock, SiteOptions options)
       options_(std::move(options)),
       history_(service, options_.presentation),
       api_(history_, clock),
-      analyses_(std::max(std::thread::hardware_concurrency(), 2U)) {
+      analyses_(std::clamp(std::thread::hardware_concurrency(), 2U, kMostAnalysesAtOnce)) {
   RouteTable& routes = api_.routes();
   AddLogsRoute(routes, service);
   AddDriverLogRoutes(routes, options_.pages.driver_logs, service);
@@ -131,21 +147,25 @@ Response Site::AnswerWithinRights(const HttpRequest& request) const {
     return response;
   }
   std::optional<Viewer> viewer = options_.access.LimitedViewerOf(request);
-  const auto visible =
-      viewer ? std::make_shared<VisibleHistory>(history_, std::move(*viewer)) : nullptr;
-  Response response = visible ? AnswerInTurn(*visible, request) : AnswerInTurn(history_, request);
-  // A body that is streamed may still be reading through it.
-  if (visible)
-    response.body = [visible, body = std::move(response.body)](const Sink& sink) { body(sink); };
+  const auto watched = std::make_shared<AbandonableHistory>(history_, request.is_abandoned);
+  const std::shared_ptr<HistoryProvider> history =
+      viewer ? std::make_shared<VisibleHistory>(*watched, std::move(*viewer))
+             : std::shared_ptr<HistoryProvider>(watched);
+  Response response = AnswerInTurn(*history, request);
+  // A body that is streamed may still be reading through them.
+  if (response.body) {
+    response.body = [watched, history, body = std::move(response.body)](const Sink& sink) {
+      body(sink);
+    };
+  }
   return response;
 }
 
 Response Site::AnswerInTurn(HistoryProvider& history, const HttpRequest& request) const {
-  if (!IsAnalysis(WithoutBasePath(request.target))) return AnswerFrom(history, request);
-  Response response =
-      TextResponse(kHttpUnavailable, "the request was abandoned while it waited for its turn");
-  analyses_.Take(request.is_abandoned, [&] { response = AnswerFrom(history, request); });
-  return response;
+  const auto answer = [&] { return AnswerFrom(history, request); };
+  if (!IsAnalysis(WithoutBasePath(request.target), request.body)) return answer();
+  return analyses_.Take(QuestionOf(request, history.viewer()), request.is_abandoned, answer)
+      .value_or(TextResponse(kHttpUnavailable, "the request was abandoned while it waited"));
 }
 
 Response Site::AnswerFrom(HistoryProvider& history, const HttpRequest& request) const {

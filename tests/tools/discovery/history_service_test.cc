@@ -202,6 +202,41 @@ TEST_F(Service, SetsADamagedCopyAsideAndRebuildsIt) {
   EXPECT_FALSE(std::filesystem::is_empty(options.store / "damaged"));
 }
 
+// The queue asks for the time before it reads, and a listener asks next.
+class FatalClock final : public Clock {
+ public:
+  Millis Now() const override {
+    if (std::this_thread::get_id() == victim && ++calls > 1) std::_Exit(9);
+    return SystemClock().Now();
+  }
+
+  std::thread::id victim;
+  mutable int calls = 0;
+};
+
+TEST_F(Service, TriesALogThatItHasDiedOfThreeTimesOnlyOnceADay) {
+  WriteFile(logs / "fatal", SmallLog("fatal", 2));
+  const auto die_reading = [&] {
+    FatalClock fatal;
+    options.ingest.clock = &fatal;
+    Restart();
+    const AttemptSummary listed = Summary("fatal");
+    fatal.victim = std::this_thread::get_id();
+    service->Open(listed);
+  };
+  for (int death = 0; death < 3; ++death)
+    EXPECT_EXIT(die_reading(), testing::ExitedWithCode(9), "");
+  WriteFile(logs / "sound", SmallLog("sound"));
+  Restart();
+  EXPECT_FALSE(service->Open(Summary("fatal")));
+  EXPECT_EQ(Seen("/fatal").state, LogState::kFailed);
+  EXPECT_THAT(Seen("/fatal").reason, testing::HasSubstr("died 3 times"));
+  EXPECT_EQ(Jobs("sound"), 1);
+  clock.Advance(2 * kWholeDay);
+  service->ScanNow();
+  EXPECT_EQ(Jobs("fatal"), 2);
+}
+
 TEST_F(Service, TriesAFailedLogAgainOnlyAfterAWhile) {
   options.ingest.max_line_bytes = 500;
   WriteFile(logs / "a", LogHead("a") + std::string(600, ' ') + "\n" + LogEnd());

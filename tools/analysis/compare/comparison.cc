@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <future>
 #include <set>
 
 #include "store/model/catalogue.h"
@@ -11,12 +12,27 @@
 namespace afterglow {
 namespace {
 
-WorkChange ChangeOf(const Counterparts<Work>& pair, const SettingsDiff& settings) {
+std::vector<PlannedOperator> OperatorsOf(const Run& run, const Work& work) {
+  std::vector<PlannedOperator> operators;
+  const SqlPlan plan = run.reader().Find<SqlPlan>(work.query->id).value_or(SqlPlan());
+  for (const PlanNode& node : plan.nodes) {
+    if (auto planned = OperatorOf(node)) operators.push_back(std::move(*planned));
+  }
+  return operators;
+}
+
+WorkChange ChangeOf(const Counterparts<Work>& pair, const Run& baseline, const Run& current,
+                    const SettingsDiff& settings) {
   if (pair.baseline == nullptr || pair.current == nullptr) return {pair};
   if (pair.current->query == nullptr) return {pair, {}, settings.OfApplication()};
-  return {pair, DiffPlans(pair.baseline->operators, pair.current->operators),
-          settings.OfQuery(pair.baseline->query->modified_configs,
-                           pair.current->query->modified_configs)};
+  // Plans are read again where they differ, as a stream has too many to hold.
+  return {
+      pair,
+      pair.baseline->shape == pair.current->shape
+          ? std::vector<OperatorChange>()
+          : DiffPlans(OperatorsOf(baseline, *pair.baseline), OperatorsOf(current, *pair.current)),
+      settings.OfQuery(pair.baseline->query->modified_configs,
+                       pair.current->query->modified_configs)};
 }
 
 MatchedTimes::Side SideOf(const StageWork& stage) {
@@ -104,12 +120,13 @@ Comparison CompareRuns(const Run& baseline, const Run& current, std::string reas
   result.verdict = Judge(result, outcome);
 
   const SettingsDiff settings(baseline, current);
-  const std::vector<Work> before = WorkOf(baseline);
+  auto beside = std::async(std::launch::async, WorkOf, std::cref(baseline));
   const std::vector<Work> after = WorkOf(current);
+  const std::vector<Work> before = beside.get();
   std::set<SettingChange> changed(settings.OfApplication().begin(), settings.OfApplication().end());
   std::vector<WorkChange> changes;
   for (const Counterparts<Work>& pair : MatchByKeys(before, after)) {
-    const WorkChange& change = changes.emplace_back(ChangeOf(pair, settings));
+    const WorkChange& change = changes.emplace_back(ChangeOf(pair, baseline, current, settings));
     changed.insert(change.settings.begin(), change.settings.end());
     AddMatchedTimes(baseline, current, change, result);
   }

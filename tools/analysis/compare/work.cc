@@ -73,9 +73,10 @@ std::string DigestOf(std::vector<std::string> parts) {
 // Call sites move with every edit and in PySpark are often all alike, so `shape` outranks them.
 std::vector<std::string> WorkKeys(char kind, const std::string& name, const std::string& shape,
                                   const std::string& sources) {
-  const std::string stable = kind + StableWords(name);
-  return {kind + name + '\n' + shape,   stable + '\n' + shape,   shape.empty() ? "" : kind + shape,
-          kind + name + '\n' + sources, stable + '\n' + sources, kind + name};
+  const std::string stable = kind + DigestOf({StableWords(name)});
+  const std::string exact = kind + DigestOf({name});
+  return {exact + '\n' + shape,   stable + '\n' + shape,   shape.empty() ? "" : kind + shape,
+          exact + '\n' + sources, stable + '\n' + sources, exact};
 }
 
 std::string OperationsOf(const Run& run, std::int32_t stage_id) {
@@ -125,10 +126,10 @@ Work QueryWork(const Run& run, const SqlExecution& query) {
       work.sources.push_back(
           {planned->keys, planned->name, std::max(plan.RowsOf(node).value_or(0), 0.0)});
     }
-    work.operators.push_back(std::move(*planned));
   }
   work.reads_cache = has_cache && !fills_cache;
-  work.keys = WorkKeys('q', query.description, DigestOf(whole.operators), DigestOf(whole.sources));
+  work.shape = DigestOf(whole.operators);
+  work.keys = WorkKeys('q', query.description, work.shape, DigestOf(whole.sources));
   for (const RunStage* stage : run.StagesOf(query)) {
     if (!work.stages.empty() && work.stages.back().id == stage->key.id) continue;
     StageWork& measured = work.stages.emplace_back(MeasureStage(run, stage->key.id));
@@ -165,6 +166,7 @@ double Work::Sum(double StageWork::*measure) const {
 
 std::vector<Work> WorkOf(const Run& run) {
   std::vector<Work> work;
+  work.reserve(run.queries().size());
   for (const SqlExecution& query : run.queries()) work.push_back(QueryWork(run, query));
   std::optional<std::int32_t> last;
   for (const RunStage& stage : run.stages()) {

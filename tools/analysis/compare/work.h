@@ -37,7 +37,7 @@ struct Work {
   std::vector<std::string> keys;
   const SqlExecution* query = nullptr;
   std::vector<StageWork> stages;
-  std::vector<PlannedOperator> operators;
+  std::string shape;  // The same for queries with the same operators.
   std::vector<WorkSource> sources;
   std::string write_target;
   bool failed = false;

@@ -60,7 +60,7 @@ class PresentedSnapshot final : public kv::Snapshot {
 }  // namespace
 
 std::optional<StatusReader> PresentedHistory::Open(const AttemptSummary& attempt) {
-  std::optional<StatusReader> reader = stored_.Open(attempt);
+  std::optional<StatusReader> reader = ForwardingHistory::Open(attempt);
   Presentation applied = presentation_;
   if (applied.keep_running_log_urls && !attempt.end_time) applied.executor_log_url.reset();
   if (!reader || (!applied.redactor && !applied.executor_log_url)) return reader;

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "listeners/live/redactor.h"
-#include "store/archive/history_provider.h"
+#include "store/archive/forwarding_history.h"
 
 namespace afterglow {
 
@@ -15,33 +15,20 @@ struct Presentation {
 };
 
 // Another history, with a Presentation applied beneath every route, page and export.
-class PresentedHistory final : public HistoryProvider {
+class PresentedHistory final : public ForwardingHistory {
  public:
   // `stored` must outlive it.
   PresentedHistory(HistoryProvider& stored, Presentation presentation)
-      : stored_(stored), presentation_(std::move(presentation)) {}
+      : ForwardingHistory(stored), presentation_(std::move(presentation)) {}
   PresentedHistory(std::unique_ptr<HistoryProvider> stored, Presentation presentation)
-      : owned_(std::move(stored)), stored_(*owned_), presentation_(std::move(presentation)) {}
+      : ForwardingHistory(*stored),
+        owned_(std::move(stored)),
+        presentation_(std::move(presentation)) {}
 
-  std::size_t List(const AttemptQuery& query, const Visitor& visit) override {
-    return stored_.List(query, visit);
-  }
-  std::optional<Attempts> FindApplication(std::string_view app_id) override {
-    return stored_.FindApplication(app_id);
-  }
   std::optional<StatusReader> Open(const AttemptSummary& attempt) override;
-  void ReadRuns(const FleetQuery& query, RunPosition& position,
-                const std::function<bool(const FleetRun&)>& visit) override {
-    stored_.ReadRuns(query, position, visit);
-  }
-  void Total(Totaller totaller) override { stored_.Total(totaller); }
-  RunTotals TotalsOf(const AttemptSummary& attempt) override { return stored_.TotalsOf(attempt); }
-  JobRule job_rule() override { return stored_.job_rule(); }
-  const Viewer* viewer() const override { return stored_.viewer(); }
 
  private:
   const std::unique_ptr<HistoryProvider> owned_;
-  HistoryProvider& stored_;
   const Presentation presentation_;
 };
 

@@ -51,42 +51,60 @@ constexpr std::array kShownRecordCounts = {TaskSlot("inputRecords"), TaskSlot("o
                                            TaskSlot("shuffleReadRecords"),
                                            TaskSlot("shuffleWriteRecords")};
 
-std::string ShownMetric(const TaskMetrics& metrics, std::size_t slot) {
-  switch (kTaskMetrics[slot].unit) {
+std::string ShownMetric(std::int64_t value, Unit unit) {
+  switch (unit) {
     case Unit::kBytes:
-      return FormatBytes(metrics[slot]);
+      return FormatBytes(value);
     case Unit::kMillis:
-      return FormatUiDuration(metrics[slot]);
+      return FormatUiDuration(value);
     case Unit::kNanos:
-      return FormatUiDuration(metrics[slot] / 1'000'000);
+      return FormatUiDuration(value / 1'000'000);
     case Unit::kCount:
       break;
   }
-  return std::to_string(metrics[slot]);
+  return std::to_string(value);
 }
 
-// Whether any cell of the task's row, as the page shows it, contains `search` in any letter case.
-bool RowContains(const TaskData& task, Millis now, std::string_view search) {
-  const auto in = [&](std::string_view cell) { return ContainsIgnoringCase(cell, search); };
-  const TaskInfo& info = task.info;
-  const TaskTimes times = TimesOf(task, now);
-  if (in(std::to_string(info.id)) || in(std::to_string(info.index)) ||
-      in(std::to_string(info.attempt)) || in(info.executor_id) || in(info.host) ||
-      in(NameOf(info.status)) || in(NameOf(info.locality)) ||
-      in(info.speculative ? "true" : "false") || in(task.error.value_or("")) ||
-      in(FormatUiDate(info.launch_time)) || in(FormatUiDuration(times.scheduler_delay)) ||
-      in(FormatUiDuration(times.getting_result))) {
-    return true;
-  }
-  if (!task.metrics) return false;
-  const TaskMetrics& metrics = *task.metrics;
-  const auto in_metric = [&](std::size_t slot) { return in(ShownMetric(metrics, slot)); };
-  const auto in_column = [&](const TaskTableColumn& column) {
-    return column.sort_by.field == TaskField::kMetric && in_metric(column.sort_by.slot);
+// The rows with a cell that, as the page shows it, contains `search` in any letter case.
+std::vector<bool> RowsContaining(const TaskBlock& block, Millis now, std::string_view search) {
+  using enum TaskColumn;
+  const std::vector<std::int64_t> has_metrics = block.Column(kHasMetrics);
+  std::vector<bool> rows(block.size());
+  // Showing a value is slow, and most values are those of the row before.
+  const auto look = [&](const std::vector<std::int64_t>& values, const auto& shown,
+                        bool is_metric = false) {
+    bool is_found = false;
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (row == 0 || values[row] != values[row - 1])
+        is_found = ContainsIgnoringCase(shown(values[row]), search);
+      if (is_found && (!is_metric || has_metrics[row] != 0)) rows[row] = true;
+    }
   };
-  return in(FormatBytes(ShuffleReadBytes(metrics))) ||
-         std::ranges::any_of(kTaskTableColumns, in_column) ||
-         std::ranges::any_of(kShownRecordCounts, in_metric);
+  for (const TaskColumn column : {kId, kIndex, kAttempt})
+    look(block.Column(column), [](std::int64_t number) { return std::to_string(number); });
+  for (const TaskColumn column : {kExecutorId, kHost, kError})
+    look(block.Column(column), [&](std::int64_t text) { return block.Text(text).value_or(""); });
+  look(block.Column(kStatus), [](std::int64_t n) { return NameOf(static_cast<TaskStatus>(n)); });
+  look(block.Column(kLocality), [](std::int64_t n) { return NameOf(static_cast<Locality>(n)); });
+  look(block.Column(kSpeculative), [](std::int64_t flag) { return flag != 0 ? "true" : "false"; });
+  std::vector<Millis> launches = block.Column(kLaunchTime);
+  for (Millis& launch : launches) launch -= launch % 1000;
+  look(launches, FormatUiDate);
+
+  const TaskRanks ranks(block, now);
+  look(ranks.Unranked({TaskField::kSchedulerDelay}), FormatUiDuration);
+  look(ranks.Unranked({TaskField::kGettingResultTime}), FormatUiDuration);
+  look(ranks.Unranked({TaskField::kShuffleReadBytes}), FormatBytes, true);
+  const auto look_at_metric = [&](std::size_t slot) {
+    const Unit unit = kTaskMetrics[slot].unit;
+    look(
+        block.Metric(slot), [&](std::int64_t value) { return ShownMetric(value, unit); }, true);
+  };
+  for (const TaskTableColumn& column : kTaskTableColumns) {
+    if (column.sort_by.field == TaskField::kMetric) look_at_metric(column.sort_by.slot);
+  }
+  std::ranges::for_each(kShownRecordCounts, look_at_metric);
+  return rows;
 }
 
 TaskValue SortValueOfColumn(std::string_view title) {
@@ -97,19 +115,37 @@ TaskValue SortValueOfColumn(std::string_view title) {
   return column->sort_by;
 }
 
+// The ids of the first `total` rows, in order of id; nullopt if those are all, as on Spark's page.
+std::optional<std::vector<std::int64_t>> FirstRows(const StatusReader& reader, TaskQuery query,
+                                                   std::size_t total) {
+  std::size_t rows = 0;
+  ForEachTaskBlock(reader, query.stage,
+                   [&](std::string_view bytes) { rows += TaskBlock(bytes).size(); });
+  if (rows <= total) return std::nullopt;
+  query.offset = 0;
+  query.length = total;
+  std::vector<std::int64_t> ids;
+  ForEachTask(reader, query, [&](const TaskData& task) { ids.push_back(task.info.id); });
+  std::ranges::sort(ids);
+  return ids;
+}
+
 // Searches the first `total` rows and gives `show` the page of those found. Returns their number.
-std::size_t SearchTaskTable(const StatusReader& reader, const TaskQuery& page, std::size_t total,
+std::size_t SearchTaskTable(const StatusReader& reader, TaskQuery page, std::size_t total,
                             std::string_view search,
                             const std::function<void(const TaskData&)>& show) {
-  TaskQuery searched = page;
-  searched.offset = 0;
-  searched.length = total;
+  const std::optional<std::vector<std::int64_t>> searched = FirstRows(reader, page, total);
   std::size_t found = 0;
-  ForEachTask(reader, searched, [&](const TaskData& task) {
-    if (!RowContains(task, page.now, search)) return;
-    if (found >= page.offset && found - page.offset < page.length) show(task);
-    ++found;
-  });
+  page.admits = [&](const TaskBlock& block) {
+    std::vector<bool> rows = RowsContaining(block, page.now, search);
+    const std::vector<std::int64_t> ids = block.Column(TaskColumn::kId);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      rows[row] = rows[row] && (!searched || std::ranges::binary_search(*searched, ids[row]));
+      found += rows[row] ? 1 : 0;
+    }
+    return rows;
+  };
+  ForEachTask(reader, page, show);
   return found;
 }
 
