@@ -12,7 +12,7 @@ include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 
 # In the order of the layers: a folder may include only those above it here, and a test checks that.
-afterglow_module(store/base fmt::fmt simdjson::simdjson utf8cpp Threads::Threads)
+afterglow_module(store/base fmt::fmt simdjson::simdjson utf8cpp PkgConfig::Utf8proc Threads::Threads)
 afterglow_module(store/files store_base pugixml::pugixml OpenSSL::Crypto Boost::headers ${CMAKE_DL_LIBS})
 target_include_directories(store_files SYSTEM PRIVATE ${CURL_INCLUDE_DIRS} ${Gssapi_INCLUDE_DIRS})
 afterglow_module(store/model store_base PkgConfig::Re2)
@@ -50,7 +50,7 @@ afterglow_module(tools/server tools_mcp tools_discovery)
 afterglow_module(tools/config store_model store_files)
 afterglow_module(tools/bench tools_ingest)
 afterglow_module(tools/library tools_api)
-afterglow_module(tools/cli/terminal tools_analysis listeners_progress PkgConfig::Utf8proc)
+afterglow_module(tools/cli/terminal tools_analysis listeners_progress)
 afterglow_module(tools/cli tools_cli_terminal tools_server tools_config Boost::program_options)
 afterglow_module(tools/cli/commands tools_cli tools_bench)
 

@@ -3,7 +3,7 @@
 
   make_log.py --spark SPARK_HOME many-tasks SUITE
 
-The defaults are those of the logs in docs/performance.md. Times and ids differ from run to run.
+The defaults are those of the logs in docs/reference/performance.md. Times and ids differ from run to run.
 """
 import sys
 from pathlib import Path

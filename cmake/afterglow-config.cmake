@@ -19,10 +19,11 @@ find_dependency(PkgConfig)
 
 pkg_check_modules(Codecs QUIET IMPORTED_TARGET libzstd liblz4 snappy liblzf libxxhash zlib)
 pkg_check_modules(Re2 QUIET IMPORTED_TARGET re2)
-if(NOT Codecs_FOUND OR NOT Re2_FOUND)
+pkg_check_modules(Utf8proc QUIET IMPORTED_TARGET libutf8proc)
+if(NOT Codecs_FOUND OR NOT Re2_FOUND OR NOT Utf8proc_FOUND)
   set(afterglow_FOUND FALSE)
   set(afterglow_NOT_FOUND_MESSAGE
-      "pkg-config lacks one of libzstd, liblz4, snappy, liblzf, libxxhash, zlib and re2")
+      "pkg-config lacks one of libzstd, liblz4, snappy, liblzf, libxxhash, zlib, re2 and libutf8proc")
   return()
 endif()
 

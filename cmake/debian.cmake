@@ -1,4 +1,4 @@
-# `cpack -G DEB` packs the `runtime` component and a systemd service. See docs/installing.md.
+# `cpack -G DEB` packs the `runtime` component and a systemd service. See docs/guides/installing.md.
 set(debian ${PROJECT_SOURCE_DIR}/packaging/debian)
 
 # These go to the system's own folders whatever the prefix, so a plain install leaves them out.

@@ -1,5 +1,5 @@
 # Two components: `runtime` is the program with its manual page, completions, notices and sample
-# settings, and `development` the package that docs/library.md describes.
+# settings, and `development` the package that docs/guides/library.md describes.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 

@@ -77,7 +77,7 @@ void ArchiveReader::Open(bool seekable) {
 std::string_view ArchiveReader::ReadInput() {
   const std::span<char> room = input_.Room(64 << 10);
   const std::size_t count = source_->Read(room);
-  if (count == 0 && source_->IsCut()) throw std::runtime_error("the archive is cut short");
+  if (count == 0 && source_->IsCut()) throw std::runtime_error("the zip or tar file is cut short");
   return {room.data(), count};
 }
 
@@ -122,7 +122,7 @@ void ArchiveReader::Fail() const {
   const char* message = archive_error_string(archive_.get());
   std::string_view cause = message != nullptr ? message : "it is cut short or damaged";
   if (cause.ends_with('\n')) cause.remove_suffix(1);
-  throw std::runtime_error(fmt::format("cannot unpack near byte {} of the archive: {}",
+  throw std::runtime_error(fmt::format("cannot unpack near byte {} of the zip or tar file: {}",
                                        archive_filter_bytes(archive_.get(), 0), cause));
 }
 

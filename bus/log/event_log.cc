@@ -14,6 +14,11 @@
 namespace afterglow {
 namespace {
 
+bool IsSystemsOwn(std::string_view name) {
+  return name.ends_with(".crc") || name.starts_with("._") || name.starts_with(".nfs") ||
+         name == ".DS_Store" || name == "__MACOSX";
+}
+
 LogPart AsPart(const FileInfo& file) { return {file.path, file, {}, file.size}; }
 
 // Gives a running log on HDFS its true size and time, so that all who compare or read by them may
@@ -53,7 +58,14 @@ class CandidateFinder final : public FileVisitor {
   void OnFile(FileInfo file) override {
     std::string_view relative = file.path;  // But a link may have led out of the folder.
     relative = relative.starts_with(root_) ? relative.substr(root_.size()) : BaseName(relative);
-    if (IsHidden(relative)) return;
+    if (IsHidden(relative)) {
+      // Of a hidden folder's files, which a bucket lists too, only the folder.
+      std::string_view hidden = file.path;
+      for (; relative.find('/') != std::string_view::npos && IsHidden(FolderName(relative));
+           relative = FolderName(relative))
+        hidden = FolderName(hidden);
+      return OnHidden(std::string(hidden));
+    }
     const bool is_part = ParsePartName(file.path).has_value();
     if (file.kind == FileInfo::Kind::kUnreadable) {
       visitor_.OnFound(
@@ -67,6 +79,11 @@ class CandidateFinder final : public FileVisitor {
     if (is_part) parts_[std::string(FolderName(file.path))].push_back(AsPart(file));
   }
 
+  void OnHidden(const std::string& path) override {
+    if (!IsSystemsOwn(BaseName(path)) && std::exchange(last_hidden_, path) != path)
+      visitor_.OnHidden(path);
+  }
+
   void OnFolderEnd(const std::string& folder) override {
     if (auto parts = parts_.extract(folder))
       visitor_.OnFound(CandidatesAmong(std::move(parts.mapped())));
@@ -78,6 +95,7 @@ class CandidateFinder final : public FileVisitor {
 
   const std::string& root_;
   CandidateVisitor& visitor_;
+  std::string last_hidden_;
   std::map<std::string, std::vector<LogPart>> parts_;
 };
 

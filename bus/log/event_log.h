@@ -88,6 +88,9 @@ class CandidateVisitor {
   // May be asked before a file or rolling folder is looked at, where that saves work.
   virtual bool Wants(const std::string& /*location*/) { return true; }
   virtual void OnFound(FoundLogs found) = 0;
+  // A file or folder that is passed over as its name starts with a dot. Not told of checksums and
+  // the like, which systems write by themselves.
+  virtual void OnHidden(const std::string& /*location*/) {}
 };
 
 // ListCandidates(), in no order.

@@ -149,7 +149,8 @@ class ArchiveScan {
     const std::size_t files_before = files_.size();
     try {
       if (part.members.size() == kMaxNesting) {
-        throw std::runtime_error(fmt::format("archives are nested over {} deep", kMaxNesting));
+        throw std::runtime_error(
+            fmt::format("zip or tar files are nested over {} deep", kMaxNesting));
       }
       ArchiveReader inner(static_cast<ByteSource&>(decoded));
       Scan(inner, part);
@@ -190,7 +191,7 @@ FoundLogs Examine(const EventLog& candidate) {
       if (!found.logs.empty() || !found.passed_over.empty()) return found;
     }
     if (verdict.kind == FileVerdict::Kind::kArchive)
-      verdict.reason = "an archive with no event log";
+      verdict.reason = "a zip or tar file with no event log";
     AddJudged(candidate, verdict, found);
   } catch (const std::runtime_error& error) {
     std::string reason = error.what();

@@ -89,7 +89,7 @@ bool LogReader::Fill(ByteBuffer& buffer) {
       buffer.Resize(size + count);
       // Archives in files were opened when they were found; this one came through a pipe.
       if (delivered_ + size == 0 && StartsArchive(buffer.view())) {
-        throw std::runtime_error("an archive cannot be read as a stream; save it to a file");
+        throw std::runtime_error("a zip or tar file cannot be read as a stream; save it to a file");
       }
       FindLineEnds(buffer, size);
     } else if (!source_->IsOpenStream()) {

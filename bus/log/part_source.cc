@@ -24,7 +24,7 @@ ByteSource& PartSource::OpenMember(const LogPart& part) {
     archive_ = archive.get();
     layers_.push_back(std::move(archive));
     for (std::size_t i = 0; i <= position; ++i) {
-      if (!archive_->NextMember()) throw std::runtime_error("no longer in the archive");
+      if (!archive_->NextMember()) throw std::runtime_error("no longer in the zip or tar file");
     }
   }
   return *archive_;

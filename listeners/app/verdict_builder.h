@@ -8,7 +8,7 @@
 namespace afterglow {
 
 // Follows jobs, queries and streams to tell whether an application failed, and on what, by the
-// rules in docs/diagnosis.md. It holds only what is open, and bears with missing events.
+// rules in docs/reference/rules.md. It holds only what is open, and bears with missing events.
 class VerdictBuilder {
  public:
   void On(const LogStart& event) { logs_no_end_ |= event.databricks_part.has_value(); }

@@ -6,14 +6,10 @@
 #include <stdexcept>
 
 #include "store/model/application.h"
+#include "store/model/secrets.h"
 #include "store/model/streaming.h"
 
 namespace afterglow {
-namespace {
-
-constexpr std::string_view kRedactedText = "*********(redacted)";
-
-}  // namespace
 
 Redactor::Redactor() {
   static const Redactor usual(kDefaultPattern);  // Compiling costs more than most small logs.

@@ -11,6 +11,7 @@
 #include "store/base/scope_exit.h"
 #include "store/base/text.h"
 #include "store/files/file_system.h"
+#include "store/model/secrets.h"
 #include "store/schema/codec.h"
 
 namespace afterglow {
@@ -165,6 +166,7 @@ AttemptSummary Placement::Applied(AttemptSummary summary) const {
 
 AttemptSummary ListedSummary(CatalogueEntry entry) {
   if (entry.reported) entry.summary = WithReportedExit(std::move(entry.summary), *entry.reported);
+  HideSecrets(entry.summary.verdict.cause);
   entry.summary.missing = entry.contents.damage;
   if (entry.evicted && entry.summary.source.deleted && entry.archived.empty()) {
     entry.summary.missing =

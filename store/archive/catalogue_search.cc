@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "store/base/search.h"
 #include "store/base/text.h"
 #include "store/model/job_identity.h"
 
@@ -18,9 +19,11 @@ constexpr std::size_t kFewRows = 5000;
 class TextMatches {
  public:
   TextMatches(sql::Connection& database, const AttemptFilter& filter)
-      : text_(Searchable(filter.text)), name_(Searchable(filter.name)), id_(Searchable(filter.id)) {
-    const std::string_view longest = std::max<std::string_view>(
-        {text_, name_, id_}, [](auto a, auto b) { return a.size() < b.size(); });
+      : words_(filter.text), name_(Searchable(filter.name)), id_(Searchable(filter.id)) {
+    std::string_view longest = name_.size() > id_.size() ? name_ : id_;
+    for (const std::string& word : words_.folded()) {
+      if (word.size() > longest.size()) longest = word;
+    }
     for (sql::Rows blocks = database.Query("SELECT block, lines FROM texts"); blocks.Next();) {
       Search(blocks.Bytes(1), blocks.Int(0) * kRowsInTextBlock, longest);
     }
@@ -54,7 +57,10 @@ class TextMatches {
     const auto has = [](std::string_view field, const std::string& part) {
       return field.find(part) != std::string_view::npos;
     };
-    return (text_.data() == found.data() || has(line, text_)) &&
+    const auto is_in_line = [&](const std::string& word) {
+      return word.data() == found.data() || has(line, word);
+    };
+    return std::ranges::all_of(words_.folded(), is_in_line) &&
            (name_.empty() || has(line.substr(0, line.find('\t')), name_)) &&
            (id_.empty() || has(line.substr(line.rfind('\t') + 1), id_));
   }
@@ -66,7 +72,7 @@ class TextMatches {
     bits_[byte] |= static_cast<char>(1 << row % 8);
   }
 
-  const std::string text_;
+  const SearchWords words_;
   const std::string name_;
   const std::string id_;
   std::size_t count_ = 0;
@@ -84,6 +90,11 @@ Condition ConditionOf(const AttemptFilter& filter) {
   Condition condition;
   if (!filter.user.empty()) condition.And("user = ?", {filter.user});
   if (filter.job) condition.And("job = ?", {JobKeyOf(*filter.job)});
+  if (filter.queue)
+    condition.And(
+        "EXISTS (SELECT 1 FROM runs WHERE runs.start_time = attempts.start_time AND runs.id = "
+        "attempts.id AND queue = ?)",
+        {*filter.queue});
   if (filter.since) condition.And("start_time >= ?", {*filter.since});
   if (filter.before) condition.And("start_time < ?", {*filter.before});
   if (filter.ended)
@@ -212,7 +223,7 @@ Selection SelectAttempts(sql::Connection& database, const AttemptQuery& query) {
     condition.And("unread = 0");
   const bool only_texts = condition.Text() == "1";
   std::optional<TextMatches> matches;
-  if (!filter.text.empty() || !filter.name.empty() || !filter.id.empty())
+  if (!SearchWords(filter.text).empty() || !filter.name.empty() || !filter.id.empty())
     matches.emplace(database, filter).Restrict(condition);
   const std::string where =
       query.by_application ? fmt::format("standing = 1 OR (standing = 0 AND {})", condition.Text())
@@ -240,12 +251,19 @@ Selection SelectAttempts(sql::Connection& database, const AttemptQuery& query) {
              : only_texts            ? "NOT INDEXED"
                                      : to_filter;
   }
+  std::vector<sql::Value> arguments = condition.arguments();
+  std::string order = OrderClause(query, ordering);
+  // Only if there is such an id, as no index has the rows in that order.
+  if (const std::string_view id = Trimmed(filter.text);
+      matches && database.Number("SELECT 1 FROM attempts WHERE app_id = ?", {id})) {
+    order.insert(0, "app_id = ? DESC, ");
+    arguments.emplace_back(id);
+  }
   constexpr std::size_t kMost = std::numeric_limits<std::int64_t>::max();
   sql::Rows rows = database.QueryOnce(
       fmt::format("SELECT id FROM attempts {} WHERE {} ORDER BY {} LIMIT {} OFFSET {}", source,
-                  where, OrderClause(query, ordering), std::min(query.limit, kMost),
-                  std::min(query.offset, kMost)),
-      condition.arguments());
+                  where, order, std::min(query.limit, kMost), std::min(query.offset, kMost)),
+      arguments);
   while (rows.Next()) selection.rows.push_back(static_cast<std::uint32_t>(rows.Int(0)));
   return selection;
 }

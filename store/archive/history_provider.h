@@ -31,9 +31,9 @@ struct Viewer {
   }
 };
 
-// What is empty or absent lets every attempt pass. Parts match whatever the case of ASCII letters.
+// What is empty or absent lets every attempt pass. Parts match whatever their letter case.
 struct AttemptFilter {
-  std::string text;              // Part of the name, the user or the id.
+  std::string text;              // Words of the name, the user, the cause or the id.
   std::string name;              // Part of it.
   std::string id;                // Part of it.
   std::string user;              // All of it.
@@ -46,6 +46,7 @@ struct AttemptFilter {
   std::optional<std::string> job;                  // A run of this job.
   const Viewer* viewer = nullptr;
   bool stored_only = false;  // Leaves out those that a server has listed but not yet read.
+  std::optional<std::string> queue;
 };
 
 enum class AttemptField : std::uint8_t {

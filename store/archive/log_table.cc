@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "store/archive/catalogue_search.h"
+#include "store/base/search.h"
 #include "store/base/text.h"
 #include "store/files/file_system.h"
 
@@ -267,12 +268,12 @@ LogCounts LogTable::Counts() {
 }
 
 LogPage LogTable::Search(const LogQuery& query) {
-  const std::string text = LowerCase(query.text);
+  const SearchWords words(query.text);
   Condition condition;
   condition.And("+root != 0");
-  if (!text.empty())
-    condition.And("instr(lower(location), ?) OR instr(lower(reason), ?) OR instr(lower(app_id), ?)",
-                  {text, text, text});
+  for (const std::string& word : words.folded())
+    condition.And("instr(folded(location || ' ' || reason || ' ' || ifnull(app_id, '')), ?)",
+                  {word});
   if (query.viewer != nullptr) {
     Condition visible;
     visible.AndVisibleTo(*query.viewer);
@@ -283,7 +284,7 @@ LogPage LogTable::Search(const LogQuery& query) {
   }
 
   LogPage page;
-  if (text.empty() && query.viewer == nullptr) {
+  if (words.empty() && query.viewer == nullptr) {
     page.by_state = Counts();
   } else {
     sql::Rows rows = database_.QueryOnce(
@@ -300,11 +301,14 @@ LogPage LogTable::Search(const LogQuery& query) {
   }
   condition.And(fmt::format("state IN ({})", fmt::join(states, ",")));
   if (std::ranges::count(states, StateColumn(LogState::kReady)) == 0) condition.And("state != 2");
-  for (LogRow& log :
-       LogsIn(database_.QueryOnce(fmt::format("SELECT *, app_id IS NOT NULL FROM logs WHERE {} "
-                                              "ORDER BY location LIMIT {} OFFSET {}",
-                                              condition.Text(), query.limit, query.offset),
-                                  condition.arguments()))) {
+  std::vector<sql::Value> arguments = condition.arguments();
+  if (!words.empty()) arguments.emplace_back(Trimmed(query.text));
+  for (LogRow& log : LogsIn(database_.QueryOnce(
+           fmt::format("SELECT *, app_id IS NOT NULL FROM logs WHERE {} "
+                       "ORDER BY {}location LIMIT {} OFFSET {}",
+                       condition.Text(), words.empty() ? "" : "app_id IS ? DESC, ", query.limit,
+                       query.offset),
+           arguments))) {
     page.logs.push_back(std::move(log));
   }
   return page;

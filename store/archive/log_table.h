@@ -57,7 +57,7 @@ struct Shard {
 using LogCounts = std::array<std::int64_t, kEnumNames<LogState>.size()>;
 
 struct LogQuery {
-  std::string text;  // Part of the location, the reason or the application's id.
+  std::string text;  // Words of the location, the reason or the application's id.
   std::vector<LogState> states;
   const Viewer* viewer = nullptr;
   std::size_t offset = 0;
@@ -67,7 +67,7 @@ struct LogQuery {
 struct LogPage {
   std::size_t total = 0;      // That pass both filters.
   LogCounts by_state = {};    // That have the text.
-  std::vector<SeenLog> logs;  // In order of location.
+  std::vector<SeenLog> logs;  // In order of location, after those whose id is the text.
 };
 
 // A view of a catalogue's connection, whose rules it shares.

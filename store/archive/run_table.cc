@@ -127,7 +127,7 @@ RunDetails DetailsIn(const sql::Rows& row, int column) {
 
 // Changes with the attempt's records, or is absent if it has none. A file is named by its bytes.
 std::optional<std::int64_t> BasisOf(const CatalogueEntry& entry) {
-  if (!entry.HasRecords() && entry.archived.empty()) return std::nullopt;
+  if (!entry.IsStoredOrArchived()) return std::nullopt;
   const std::string names = entry.SealedName() + ' ' + entry.database;
   return static_cast<std::int32_t>(XXH3_64bits(names.data(), names.size()));
 }

@@ -7,6 +7,8 @@
 #include <system_error>
 #include <utility>
 
+#include "store/base/search.h"
+
 namespace afterglow::sql {
 namespace {
 
@@ -32,6 +34,17 @@ void HasBit(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) 
   const std::int64_t bit = sqlite3_value_int64(arguments[1]);
   const bool within = bit >= 0 && bit / 8 < sqlite3_value_bytes(arguments[0]);
   sqlite3_result_int(context, within ? bits[bit / 8] >> bit % 8 & 1 : 0);
+}
+
+void Fold(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  const auto* text = static_cast<const char*>(sqlite3_value_blob(arguments[0]));
+  try {
+    const std::string folded =
+        Folded({text, static_cast<std::size_t>(sqlite3_value_bytes(arguments[0]))});
+    sqlite3_result_text64(context, folded.data(), folded.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+  } catch (const std::bad_alloc&) {
+    sqlite3_result_error_nomem(context);
+  }
 }
 
 // A null pointer would bind NULL.
@@ -132,6 +145,9 @@ Connection::Connection(const std::string& uri, int flags) {
   sqlite3_file_control(database, "main", SQLITE_FCNTL_PERSIST_WAL, &keep_log_files);
   CheckResult(sqlite3_create_function(database, "has_bit", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
                                       nullptr, HasBit, nullptr, nullptr),
+              database);
+  CheckResult(sqlite3_create_function(database, "folded", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                      nullptr, Fold, nullptr, nullptr),
               database);
 }
 

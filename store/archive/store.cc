@@ -113,7 +113,7 @@ std::optional<StatusReader> Store::Open(const AttemptSummary& attempt) {
 }
 
 std::optional<Copy> Store::OpenCopy(CatalogueEntry entry) {
-  while (entry.HasRecords() || !entry.archived.empty()) {
+  while (entry.IsStoredOrArchived()) {
     try {
       if (!entry.HasRecords()) return OpenArchived(entry);
       if (entry.database.empty()) return OpenPart(entry, entry.file);

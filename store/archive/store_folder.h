@@ -1,6 +1,6 @@
 #pragma once
 
-// The files of a store, which docs/store-format.md describes:
+// The files of a store, which docs/reference/store-format.md describes:
 //
 //   FORMAT         "afterglow store 2"
 //   WRITER         locked by the writer, and says who that is

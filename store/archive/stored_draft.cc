@@ -56,8 +56,7 @@ class StoreWriter::StoredDraft final : public Draft {
       return store_.Ask([&](Catalogue& catalogue) { return catalogue.Place(summary); });
     };
     Placement place = find();
-    if (place.entry && (((place.entry->HasRecords() || !place.entry->archived.empty()) &&
-                         place.entry->summary.end_time) ||
+    if (place.entry && ((place.entry->IsStoredOrArchived() && place.entry->summary.end_time) ||
                         store_.IsBeingWritten(*place.entry)))
       return false;
     if (place.entry && !place.entry->database.empty()) {

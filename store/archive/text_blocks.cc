@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "store/base/text.h"
+#include "store/base/search.h"
+#include "store/model/secrets.h"
 
 namespace afterglow {
 
 std::string Searchable(std::string_view text) {
-  std::string plain = LowerCase(text);
+  std::string plain = Folded(text);
   std::ranges::replace_if(
       plain, [](char c) { return c == '\t' || c == '\n'; }, '\r');
   return plain;
@@ -27,9 +28,11 @@ void TextBlocks::Put(std::int64_t row, const AttemptSummary* attempt) {
   for (std::int64_t i = 0; i < row % kRowsInTextBlock; ++i) start = lines_.find('\n', start) + 1;
   const std::size_t length = lines_.find('\n', start) - start;
   const std::string line =
-      attempt == nullptr ? ""
-                         : fmt::format("{}\t{}\t{}", Searchable(attempt->name),
-                                       Searchable(attempt->user), Searchable(attempt->app_id));
+      attempt == nullptr
+          ? ""
+          : fmt::format("{}\t{}\t{}\t{}", Searchable(attempt->name), Searchable(attempt->user),
+                        Searchable(WithoutSecrets(attempt->verdict.cause)),
+                        Searchable(attempt->app_id));
   if (lines_.compare(start, length, line) == 0) return;
   lines_.replace(start, length, line);
   has_changed_ = true;

@@ -6,8 +6,8 @@
 namespace afterglow {
 
 // A search for any part of a text cannot use an ordered index, and a trigram index is slow for
-// common words and of no use for one or two letters. So the texts are kept apart, in lower case,
-// in blocks of lines that memmem() runs through: "name TAB user TAB id", a line for each row.
+// common words and of no use for one or two letters. So the texts are kept apart, folded, in
+// blocks of lines that memmem() runs through: "name TAB user TAB cause TAB id" for each row.
 inline constexpr std::int64_t kRowsInTextBlock = 256;
 
 // As those lines spell it.

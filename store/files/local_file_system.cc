@@ -80,9 +80,15 @@ class TreeWalk {
     const std::size_t folder_length = path.size();
     std::vector<std::string> paths;
     for (errno = 0; const dirent* entry = readdir(entries.get()); errno = 0) {
-      if (entry->d_name[0] == '.') continue;
+      const std::string_view name = entry->d_name;
+      if (name == "." || name == "..") continue;
       path.resize(folder_length);
-      if (visitor_.Wants(path += entry->d_name)) paths.push_back(path);
+      path += name;
+      if (name.starts_with('.')) {
+        visitor_.OnHidden(path);
+      } else if (visitor_.Wants(path)) {
+        paths.push_back(path);
+      }
       if (paths.size() < kNamesAtOnce) continue;
       insist = true;  // What was visited cannot be taken back.
       TryToVisit(std::exchange(paths, {}), insist);

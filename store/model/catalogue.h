@@ -83,6 +83,7 @@ struct CatalogueEntry {
     return file.empty() && !archived.empty() ? archived.front().file : file;
   }
   bool HasRecords() const { return !file.empty() || !database.empty(); }
+  bool IsStoredOrArchived() const { return HasRecords() || !archived.empty(); }
   bool IsUnread() const { return !HasRecords() && !evicted && contents.damage.empty(); }
   bool operator==(const CatalogueEntry&) const = default;
 };

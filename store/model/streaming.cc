@@ -5,11 +5,13 @@
 namespace afterglow {
 namespace {
 
-RateSum SumOfRate(RowRate rate) { return {rate.value_or(0), rate ? 1 : 0}; }
+RateSum SumOfRate(RowRate rate, std::int64_t weight = 1) {
+  return rate ? RateSum{*rate * static_cast<double>(weight), weight} : RateSum();
+}
 
 void AddRates(RateSum& sum, const RateSum& other) {
   sum.total += other.total;
-  sum.count += other.count;
+  sum.count = WrappingAdd(sum.count, other.count);
 }
 
 // A trigger that found no data times only its search.
@@ -32,6 +34,7 @@ StreamingTotals& StreamingTotals::operator+=(const StreamingTotals& other) {
   batch_time = WrappingAdd(batch_time, other.batch_time);
   AddRates(input_rate, other.input_rate);
   AddRates(processed_rate, other.processed_rate);
+  AddRates(weighted_input_rate, other.weighted_input_rate);
   return *this;
 }
 
@@ -46,12 +49,19 @@ StreamingTotals TotalsOf(const StreamingProgress& progress) {
           .input_rows = progress.input_rows,
           .batch_time = progress.duration,
           .input_rate = SumOfRate(progress.input_rate),
-          .processed_rate = SumOfRate(progress.processed_rate)};
+          .processed_rate = SumOfRate(progress.processed_rate),
+          .weighted_input_rate =
+              SumOfRate(progress.input_rate, std::max<Millis>(progress.duration, 1))};
 }
 
 std::optional<Millis> MeanBatchDuration(const StreamingTotals& totals) {
   if (totals.batches <= 0) return std::nullopt;
   return totals.batch_time / totals.batches;
+}
+
+RowRate WeightedProcessedRate(const StreamingTotals& totals) {
+  if (totals.batch_time <= 0) return std::nullopt;
+  return 1000 * static_cast<double>(totals.input_rows) / static_cast<double>(totals.batch_time);
 }
 
 std::string_view StatusOf(const StreamingRun& run) {

@@ -26,6 +26,7 @@ struct StreamingTotals {
   Millis batch_time = 0;  // Of the batches alone.
   RateSum input_rate;
   RateSum processed_rate;
+  RateSum weighted_input_rate;  // Each rate counts once for each millisecond of its batch.
   bool operator==(const StreamingTotals&) const = default;
 
   StreamingTotals& operator+=(const StreamingTotals& other);
@@ -112,6 +113,7 @@ StreamingTotals TotalsOf(const StreamingProgress& progress);
 
 // Absent without a batch.
 std::optional<Millis> MeanBatchDuration(const StreamingTotals& totals);
+RowRate WeightedProcessedRate(const StreamingTotals& totals);
 
 // "RUNNING", "FINISHED" or "FAILED".
 std::string_view StatusOf(const StreamingRun& run);

@@ -96,7 +96,8 @@ BOOST_DESCRIBE_STRUCT(SqlMetrics, (), (execution_id, values))
 
 BOOST_DESCRIBE_STRUCT(RateSum, (), (total, count))
 BOOST_DESCRIBE_STRUCT(StreamingTotals, (),
-                      (reports, batches, input_rows, batch_time, input_rate, processed_rate))
+                      (reports, batches, input_rows, batch_time, input_rate, processed_rate,
+                       weighted_input_rate))
 BOOST_DESCRIBE_STRUCT(StreamingRun, (),
                       (run_id, part, query_id, name, active, start_time, end_time, exception,
                        error_class, totals))

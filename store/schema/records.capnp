@@ -1,4 +1,4 @@
-# The values of the store. docs/store-format.md describes the keys, and how these may change.
+# The values of the store. docs/reference/store-format.md describes the keys, and how these may change.
 #
 # Each struct mirrors the C++ struct of the same name, and fields are matched to its members by
 # name. Times are milliseconds, since the Unix epoch for an instant. A field marked "Optional" is a
@@ -472,6 +472,7 @@ struct StreamingTotals {
   batchTime @3 :Int64;
   inputRate @4 :RateSum;
   processedRate @5 :RateSum;
+  weightedInputRate @6 :RateSum;  # Empty in format 1.
 }
 
 # Key W, run id, part. One run of a streaming query. Events after its end make a further part.

@@ -17,7 +17,7 @@ std::optional<ArchiveFiles> ArchiveFor(const std::filesystem::path& store,
 void RequireArchive(const ArchiveFiles& files);
 
 // Keeps a store in step with an archive that others write too. No writer waits for another: each
-// only adds files, and notes about them. docs/shared-archive.md gives the rules.
+// only adds files, and notes about them. docs/guides/shared-archive.md gives the rules.
 // Any thread may use it. Every call throws StoreError on failure, and loses nothing by it.
 class SharedArchive {
  public:

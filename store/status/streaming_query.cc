@@ -15,8 +15,17 @@ void JoinLaterPart(StreamingRun& run, const StreamingRun& part) {
   run.totals += part.totals;
 }
 
+// Format 1 did not keep this sum.
+void WeighIfUnweighed(const StatusReader& reader, StreamingRun& run) {
+  if (run.totals.input_rate.count == 0 || run.totals.weighted_input_rate.count != 0) return;
+  StreamingTotals totals;
+  ScanProgress(reader, run.run_id, 0, run.totals.reports,
+               [&](const StreamingProgress& report) { totals += TotalsOf(report); });
+  run.totals.weighted_input_rate = totals.weighted_input_rate;
+}
+
 // `parts` are in key order.
-std::vector<StreamingRun> JoinParts(std::vector<StreamingRun> parts) {
+std::vector<StreamingRun> JoinParts(const StatusReader& reader, std::vector<StreamingRun> parts) {
   std::vector<StreamingRun> runs;
   for (StreamingRun& part : parts) {
     if (!runs.empty() && runs.back().run_id == part.run_id) {
@@ -25,19 +34,20 @@ std::vector<StreamingRun> JoinParts(std::vector<StreamingRun> parts) {
       runs.push_back(std::move(part));
     }
   }
+  for (StreamingRun& run : runs) WeighIfUnweighed(reader, run);
   return runs;
 }
 
 }  // namespace
 
 std::vector<StreamingRun> ListStreamingRuns(const StatusReader& reader) {
-  std::vector<StreamingRun> runs = JoinParts(reader.All<StreamingRun>());
+  std::vector<StreamingRun> runs = JoinParts(reader, reader.All<StreamingRun>());
   std::ranges::sort(runs, {}, &StreamingRun::part);
   return runs;
 }
 
 std::optional<StreamingRun> FindStreamingRun(const StatusReader& reader, std::string_view run_id) {
-  std::vector<StreamingRun> runs = JoinParts(reader.All<StreamingRun>(run_id));
+  std::vector<StreamingRun> runs = JoinParts(reader, reader.All<StreamingRun>(run_id));
   if (runs.empty()) return std::nullopt;
   return std::move(runs.front());
 }

@@ -58,7 +58,9 @@ void VisitPage(const StatusReader& reader, const TaskQuery& query,
                std::vector<Rank> (TaskRanks::*ranks_of)(TaskValue) const,
                const TaskVisitor& visit) {
   using Row = RankedRow<Rank>;
-  const auto before = [descending = query.descending](const Row& a, const Row& b) {
+  const auto before = [descending = query.descending, first_id = query.first_id](const Row& a,
+                                                                                 const Row& b) {
+    if (a.id == first_id || b.id == first_id) return b.id != first_id;
     const auto order = std::tie(a.rank, a.id) <=> std::tie(b.rank, b.id);
     return descending ? std::is_gt(order) : std::is_lt(order);
   };
@@ -91,7 +93,9 @@ void VisitPage(const StatusReader& reader, const TaskQuery& query,
 }  // namespace
 
 void ForEachTask(const StatusReader& reader, const TaskQuery& query, const TaskVisitor& visit) {
-  if (query.sort_by.IsText()) {
+  if (query.unranked && query.sort_by.field == TaskField::kExecutorId) {
+    VisitPage(reader, query, &TaskRanks::NumberedTexts, visit);
+  } else if (query.sort_by.IsText()) {
     VisitPage(reader, query, &TaskRanks::Texts, visit);
   } else {
     VisitPage(reader, query, query.unranked ? &TaskRanks::Unranked : &TaskRanks::Numbers, visit);

@@ -19,8 +19,10 @@ struct TaskQuery {
   bool descending = false;
   std::size_t offset = 0;
   std::size_t length = std::numeric_limits<std::size_t>::max();
-  Millis now = 0;         // See TimesOf().
-  bool unranked = false;  // Sorts by TaskRanks::Unranked(), rather than as Spark does.
+  Millis now = 0;  // See TimesOf().
+  // Sorts by TaskRanks::Unranked(), and executors by their numbers, rather than as Spark does.
+  bool unranked = false;
+  std::optional<std::int64_t> first_id;  // This task comes first, whatever the order.
   // If set, it is called once with each block and says which of its rows may be shown.
   std::function<std::vector<bool>(const TaskBlock&)> admits;
 };

@@ -112,6 +112,13 @@ std::vector<std::string> TaskRanks::Texts(TaskValue value) const {
   }
 }
 
+std::vector<std::pair<std::optional<std::int64_t>, std::string>> TaskRanks::NumberedTexts(
+    TaskValue value) const {
+  std::vector<std::pair<std::optional<std::int64_t>, std::string>> ranks;
+  for (const std::string& text : Texts(value)) ranks.emplace_back(ParseInt(text), text);
+  return ranks;
+}
+
 std::vector<std::int64_t> TaskRanks::Unranked(TaskValue value) const {
   switch (value.field) {
     case TaskField::kId:

@@ -62,6 +62,9 @@ class TaskRanks {
   std::vector<std::int64_t> Unranked(TaskValue value) const;
   // One per row, for a value that IsText(). An absent text is empty.
   std::vector<std::string> Texts(TaskValue value) const;
+  // The same, each after the number that it spells, if any.
+  std::vector<std::pair<std::optional<std::int64_t>, std::string>> NumberedTexts(
+      TaskValue value) const;
 
  private:
   std::vector<std::int64_t> Times(TaskField field) const;

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "store/base/text.h"
+#include "store/base/search.h"
 
 namespace afterglow::tables {
 namespace {
 
-bool HasText(const Column& column, const Row& row, std::string_view part) {
-  if (column.type != Type::kText) return false;
-  const Cell cell = column.get(row);
-  const auto* text = std::get_if<std::string>(&cell);
-  return text != nullptr && ContainsIgnoringCase(*text, part);
+std::string TextOf(const Column& column, const Row& row) {
+  Cell cell = column.type == Type::kText ? column.get(row) : Cell();
+  auto* text = std::get_if<std::string>(&cell);
+  return text != nullptr ? std::move(*text) : "";
 }
 
 }  // namespace
@@ -23,18 +22,29 @@ Condition IsAnyOf(const Column& column, std::vector<Cell> cells) {
   };
 }
 
-Condition Mentions(const Column& column, std::string part) {
-  return [&column, part = std::move(part)](const Row& row) {
-    return part.empty() || HasText(column, row, part);
+Condition Mentions(const Column& column, std::string_view part) {
+  return [&column, part = Folded(part)](const Row& row) {
+    return part.empty() || Folded(TextOf(column, row)).find(part) != std::string::npos;
   };
 }
 
-Condition Search(const Columns& columns, std::string text) {
-  const std::optional<std::int64_t> id = ParseInt(text);
-  return [&columns, id, text = std::move(text)](const Row& row) {
-    return text.empty() || (id && columns.front().get(row) == Cell(*id)) ||
-           std::ranges::any_of(columns, [&](const Column& c) { return HasText(c, row, text); });
+Condition Search(const Columns& columns, std::string_view text) {
+  return [&columns, words = SearchWords(text)](const Row& row) {
+    if (words.id() && columns.front().get(row) == Cell(*words.id())) return true;
+    SearchWords::Set found = 0;
+    for (auto column = columns.begin(); column != columns.end() && !words.AreAll(found); ++column)
+      found |= words.FoundIn(TextOf(*column, row));
+    return words.AreAll(found);
   };
+}
+
+std::optional<SortKey> ExactIdFirst(const Columns& columns, std::string_view text) {
+  const std::optional<std::int64_t> id = SearchWords(text).id();
+  if (!id) return std::nullopt;
+  const auto differs = [&columns, id = Cell(*id)](const Row& row) {
+    return Cell(std::int64_t{columns.front().get(row) != id});
+  };
+  return SortKey{{.type = Type::kFlag, .get = differs}};
 }
 
 Page::Page(Query query) : query_(std::move(query)), end_(query_.offset + query_.limit) {

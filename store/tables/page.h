@@ -15,10 +15,10 @@ using Condition = std::function<bool(const Row&)>;
 
 // With no `cells`, every row passes.
 Condition IsAnyOf(const Column& column, std::vector<Cell> cells);
-// The text holds `part`, whatever the case of their ASCII letters.
-Condition Mentions(const Column& column, std::string part);
-// `text` is the number in the first column, or part of any text.
-Condition Search(const Columns& columns, std::string text);
+// The text holds `part`, whatever their letter case.
+Condition Mentions(const Column& column, std::string_view part);
+// `text` is the number in the first column, or each of its words is part of some text.
+Condition Search(const Columns& columns, std::string_view text);
 
 // Unknown cells come last in either direction.
 struct SortKey {
@@ -26,6 +26,9 @@ struct SortKey {
   bool descending = false;
   bool by_number = false;  // Texts that spell numbers come after the others, by their value.
 };
+
+// To go before the other keys of a Search() for the same, if `text` is a number.
+std::optional<SortKey> ExactIdFirst(const Columns& columns, std::string_view text);
 
 struct Query {
   Columns columns;                    // Those to keep of each row.

@@ -40,6 +40,16 @@ std::vector<ExecutorData> ListExecutors(const StatusReader& reader, const Attemp
   return executors;
 }
 
+void TakeErrorFromJobs(const StatusReader& reader, SqlExecution& query) {
+  if (query.error || query.status != SqlStatus::kFailed) return;
+  std::optional<JobData> first;
+  for (const SqlJob& each : query.jobs) {
+    auto job = each.status == JobStatus::kFailed ? reader.Find<JobData>(each.id) : std::nullopt;
+    if (job && (!first || job->completion_time < first->completion_time)) first = std::move(job);
+  }
+  if (first) query.error = first->failure_reason;
+}
+
 namespace tables {
 namespace {
 
@@ -365,6 +375,13 @@ Table DeclareExecutors() {
        .exported = "app_id..remove_reason"});
 }
 
+void ScanQueries(const Source& source, const RowVisitor& visit) {
+  source.reader->Scan<SqlExecution>(kv::Order::kAscending, [&](SqlExecution query) {
+    TakeErrorFromJobs(*source.reader, query);
+    return visit({query, source});
+  });
+}
+
 Table DeclareQueries() {
   using R = SqlExecution;
   Declarations<R> t;
@@ -387,8 +404,8 @@ Table DeclareQueries() {
       {.name = "queries",
        .meaning = "SQL execution",
        .columns = std::move(t.columns),
-       .scan = ScanStored<R>,
-       .tags = {kTag<R>}},
+       .scan = ScanQueries,
+       .tags = {kTag<R>, kTag<JobData>}},
       {.command = "id=query_id root=root_query_id? status started=start_epoch_ms "
                   "duration=duration_ms jobs failed_jobs error=error_line? name=description",
        .rest = "id=query_id rootId=root_query_id name=description status cause "
@@ -518,6 +535,10 @@ Table DeclareStreamingRuns() {
         [](const R& r) { return r.totals.processed_rate.Mean(); });
   t.Add("batch_time_ms", kMillis, "The mean duration of its batches",
         [](const R& r) { return MeanBatchDuration(r.totals); });
+  t.Add("weighted_input_rate", kRate, "Rows arriving, with each batch weighed by its duration",
+        [](const R& r) { return r.totals.weighted_input_rate.Mean(); });
+  t.Add("weighted_process_rate", kRate, "Its rows, over the time that its batches took",
+        [](const R& r) { return WeightedProcessedRate(r.totals); });
   return MakeTable(
       {.name = "streaming_runs",
        .meaning = "run of a streaming query",

@@ -1,8 +1,8 @@
 #pragma once
 
 // Every entity as a table. The command line, our REST rows, export, the pages' types and
-// docs/columns.md are loops over these. A table is built on first use, lives as long as the
-// program and never changes, so any thread may use it.
+// docs/reference/columns.md are loops over these. A table is built on first use, lives as long as
+// the program and never changes, so any thread may use it.
 
 #include "store/model/outcome.h"
 #include "store/tables/column.h"
@@ -16,6 +16,9 @@ Millis PresentOf(const AttemptSummary& attempt, Millis now);
 // duration (up to `now` if unfinished), and its GC time is that of its whole JVM, if known.
 std::vector<ExecutorData> ListExecutors(const StatusReader& reader, const AttemptSummary& attempt,
                                         Millis now);
+
+// Spark logs a query's error only since 3.4. One that lacks it gets that of its first job to fail.
+void TakeErrorFromJobs(const StatusReader& reader, SqlExecution& query);
 
 namespace tables {
 

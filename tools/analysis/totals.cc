@@ -10,6 +10,7 @@
 #include "store/base/text.h"
 #include "store/model/error_text.h"
 #include "store/model/plan_text.h"
+#include "store/model/secrets.h"
 #include "store/model/spark_settings.h"
 #include "store/status/task_query.h"
 #include "tools/analysis/rule.h"
@@ -133,8 +134,8 @@ void AddFindings(const Run& run, FleetRun& into) {
          .at_most = finding.at_most,
          .stage_id = finding.stage ? std::optional(finding.stage->id) : std::nullopt,
          .query_id = finding.query_id,
-         .location = finding.location,
-         .summary = Shortened(finding.summary, kLongestTotalText)});
+         .location = WithoutSecrets(finding.location),
+         .summary = Shortened(WithoutSecrets(finding.summary), kLongestTotalText)});
   }
   into.totals.rules = fmt::format("{}", fmt::join(rules, "\n"));
   into.totals.wasted_core_hours = wasted_core_hours;
@@ -145,7 +146,7 @@ std::vector<Dataset> DatasetsOf(const Run& run) {
   std::set<Dataset> datasets;
   const auto add = [&](const std::string& name, bool written) {
     if (!name.empty() && datasets.size() < kMostDatasets)
-      datasets.insert({Shortened(DatasetName(name), kLongestTotalText), written});
+      datasets.insert({Shortened(DatasetName(WithoutSecrets(name)), kLongestTotalText), written});
   };
   run.reader().Scan<SqlPlan>(kv::Order::kAscending, [&](const SqlPlan& plan) {
     for (const PlanNode& node : plan.nodes) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tools/api/own/routes.h"
+#include "tools/api/routing/presented_history.h"
 #include "tools/api/routing/target.h"
 #include "tools/api/spark/routes.h"
 
@@ -83,10 +84,16 @@ Response Api::GetFrom(HistoryProvider& history, std::string_view target, JsonSty
       if (!parameter.key.starts_with('{')) values.push_back(parameter);  // Those are the path's.
     }
     const bool is_sparks = IsSparkPath(parsed.segments);
-    const Request request{
-        Parameters(std::move(values), is_sparks ? kHttpNotFound : kHttpBadRequest), history,
-        clock_.Now(), style};
+    Parameters parameters(std::move(values), is_sparks ? kHttpNotFound : kHttpBadRequest);
+    // Spark's routes answer as Spark does, unless they are asked not to.
+    const auto shown = std::make_shared<PresentedHistory>(
+        history,
+        Presentation{.hides_secrets = !is_sparks || parameters.Flag("hideSecrets", false)});
+    const Request request{std::move(parameters), *shown, clock_.Now(), style};
     Response response = (*match->route)(request);
+    // A body that is streamed may still be reading through it.
+    if (response.body)
+      response.body = [shown, body = std::move(response.body)](const Sink& sink) { body(sink); };
     if (target.starts_with(kOwnApiRoot)) AddWarnings(response, request.parameters.Warnings());
     return response;
   });

@@ -136,7 +136,7 @@ class HistoryService::Keeper final : private Follower::Observer, private LogWitn
   std::optional<StatusReader> Open(const AttemptId& id) {
     std::optional<CatalogueEntry> entry = store_.FindEntry(id);
     if (!entry) return std::nullopt;
-    const bool is_stored = entry->HasRecords() || !entry->archived.empty();
+    const bool is_stored = entry->IsStoredOrArchived();
     if (is_stored) {
       try {
         const std::optional<Copy> copy = store_.OpenCopy(*entry);
@@ -293,7 +293,7 @@ class HistoryService::Keeper final : private Follower::Observer, private LogWitn
       for (const LogRow& log : catalogue.logs().OfApplication(attempts.front().app_id)) {
         if (log.state != LogState::kWaiting && log.state != LogState::kReading) continue;
         const std::optional<CatalogueEntry> entry = catalogue.Find(*log.attempt);
-        if (entry && (entry->HasRecords() || !entry->archived.empty())) behind.insert(*log.attempt);
+        if (entry && entry->IsStoredOrArchived()) behind.insert(*log.attempt);
       }
       return true;
     });
@@ -444,7 +444,18 @@ void HistoryService::PutMark(const Mark& mark) {
 }
 
 LogPage HistoryService::FindLogs(const LogQuery& query) const {
-  return store_->Ask([&](Catalogue& catalogue) { return catalogue.logs().Search(query); });
+  return store_->Ask([&](Catalogue& catalogue) {
+    LogPage page = catalogue.logs().Search(query);
+    for (SeenLog& log : page.logs) {
+      if (log.state != LogState::kReady || !log.attempt || !log.reason.empty()) continue;
+      const std::optional<CatalogueEntry> entry = catalogue.Find(*log.attempt);
+      const std::string used = entry ? entry->summary.source.location : log.location;
+      if (WithoutInProgress(used) != WithoutInProgress(log.location))
+        log.reason =
+            "a duplicate: the application is shown from " + (used == "-" ? "a pipe" : used);
+    }
+    return page;
+  });
 }
 
 bool HistoryService::IsReady() const { return !keeper_ || keeper_->IsReady(); }

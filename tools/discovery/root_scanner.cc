@@ -99,6 +99,15 @@ class RootScanner::Pass final : public CandidateVisitor {
     if (changed_.size() >= kSightingsAtOnce) Admit(changed_);
   }
 
+  // It is no sign that its folder is there and holds logs.
+  void OnHidden(const std::string& location) override {
+    if (KnownFile* file = Find(KeyOfLocation(location))) {
+      file->seen = true;
+    } else {
+      changed_.push_back({{}, {location, PassedOver::Kind::kStray, "its name starts with a dot"}});
+    }
+  }
+
   void AdmitTheRest() {
     Admit(changed_);
     if (has_paused_) scanner_.queue_.PauseUntil({});

@@ -95,13 +95,13 @@ std::vector<FileInfo> FilesOfRollingLog(const EventLog& log) {
 
 // What to delete, in order, if the log is still as it was read.
 std::vector<FileInfo> FilesOfUnchanged(const LogSource& read) {
-  KeepIf(read.location.find("!/") != std::string::npos, "it lies in an archive");
+  KeepIf(read.location.find("!/") != std::string::npos, "it lies in a zip or tar file");
   const std::optional<FileInfo> place = FileSystemFor(read.location).Stat(read.location);
   if (!place) throw LogMustStay("it is gone already");
   const FoundLogs found = ListCandidates(*place);
   const auto log = std::ranges::find(found.logs, read.location, &EventLog::location);
   KeepIf(log == found.logs.end() || log->fingerprint != read.fingerprint,
-         "it has changed since it was read, or is an archive");
+         "it has changed since it was read, or is a zip or tar file");
 
   const bool is_folder = place->kind == FileInfo::Kind::kFolder;
   KeepIf(!is_folder && (!log->IsPlainFile() || !LayoutOf(*log).marker.empty()),

@@ -1,6 +1,7 @@
 #pragma once
 
-// Deleting logs that the store has taken over. docs/keeping-history.md lists what is never deleted.
+// Deleting logs that the store has taken over. docs/guides/keeping-history.md lists what is never
+// deleted.
 
 #include <functional>
 #include <optional>

@@ -1,7 +1,7 @@
 #pragma once
 
 // Afterglow as a library, installed as <afterglow/afterglow.h>. Later releases must still compile
-// the programs that use it: see docs/library.md. Failures throw a std::runtime_error.
+// the programs that use it: see docs/guides/library.md. Failures throw a std::runtime_error.
 
 #include <filesystem>
 #include <memory>

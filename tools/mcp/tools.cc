@@ -4,6 +4,7 @@
 
 #include "store/files/remote/http.h"
 #include "tools/api/own/routes.h"
+#include "tools/api/routing/presented_history.h"
 #include "tools/api/routing/target.h"
 #include "tools/fleet/select.h"
 #include "tools/fleet/tune.h"
@@ -30,7 +31,9 @@ struct McpCall {
   Run App() const {
     const std::string name(FindProperty(arguments, "app").value_or(""));
     if (const Attempts attempts = AttemptsNamed(history, name); !attempts.empty()) {
-      if (const auto reader = history.Open(attempts.front())) return {attempts.front(), *reader};
+      if (const auto reader =
+              PresentedHistory(history, {.hides_secrets = true}).Open(attempts.front()))
+        return {attempts.front(), *reader};
       throw ApiError(kHttpNotFound, name + ": " + WhyUnavailable(attempts.front()));
     }
     const std::optional<std::string> job = FindJob(history, name);

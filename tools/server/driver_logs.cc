@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "store/base/text.h"
+#include "store/model/secrets.h"
 #include "tools/analysis/driver_log.h"
 #include "tools/api/own/routes.h"
 
@@ -135,7 +136,7 @@ Response ExcerptResponse(const Request& request, const OpenedFile& log, bool may
     json.Field("size", size);
     json.Field("from", start);
     json.Field("to", start + text.size());
-    json.Field("text", text);
+    json.Field("text", WithoutSecrets(text));
     json.EndObject();
   });
 }
@@ -171,7 +172,7 @@ void AddDriverLogRoutes(RouteTable& routes, const std::string& folder, HistoryPr
   if (folder.empty()) return;
   AddDiagnosisRoutes(routes, [open](const Request& request, const OpenAttempt& attempt) {
     try {
-      return EndOfDriverLog(open(request, attempt));
+      return WithoutSecrets(EndOfDriverLog(open(request, attempt)));
     } catch (const std::runtime_error&) {
       return std::string();  // Its own route says why.
     }

@@ -135,7 +135,12 @@ std::string Site::WithoutBasePath(const std::string& target) const {
   if (base.empty() || !target.starts_with(base)) return target;
   const std::string rest = target.substr(base.size());
   if (rest.empty() || rest.starts_with('?')) return "/" + rest;
-  return rest.starts_with('/') ? rest : target;
+  // A proxy may have stripped it already, and /history/APP is then no page under a base of
+  // /history.
+  static const RE2 ours(
+      R"(/((api|static|history|jobs|logs|fleet|select|mcp|metrics|healthz|readyz)(/.*)?)?(\?.*)?)",
+      RE2::Latin1);
+  return RE2::FullMatch(rest, ours) ? rest : target;
 }
 
 Response Site::AnswerWithinRights(const HttpRequest& request) const {

@@ -122,9 +122,14 @@ bool WalkPages(Service& service, const Place& folder, FileSystem::Depth depth, r
     }
     std::vector<Place> inner;
     for (std::string& key : page.folders) {
-      if (depth != FileSystem::Depth::kDescendants || BaseName(key).starts_with('.')) continue;
+      if (depth != FileSystem::Depth::kDescendants) continue;
+      const bool is_hidden = BaseName(key).starts_with('.');
       Place place{folder.root, std::move(key)};
-      if (visitor.Wants(place.Path())) inner.push_back(std::move(place));
+      if (is_hidden) {
+        visitor.OnHidden(place.Path());
+      } else if (visitor.Wants(place.Path())) {
+        inner.push_back(std::move(place));
+      }
     }
     // Each rolling log is a folder, so there may be thousands.
     for (std::size_t first = 0; first < inner.size(); first += remote::kRequestsAtOnce) {

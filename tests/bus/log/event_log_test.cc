@@ -72,7 +72,7 @@ std::vector<LayoutCase> LayoutCases() {
        {"z!/y!/x!/a " + kOne + ".", "z!/y!/x!/b " + kTwo + "."}},
       {"four_deep",
        {{"z", Zip({{"y", Zip({{"x", Zip({{"w", Zip({{"a", kOne}})}})}})}, {"b", kTwo}})}},
-       {"z!/b " + kTwo, "z!/y!/x!/w broken: archives are nested over 3 deep"}},
+       {"z!/b " + kTwo, "z!/y!/x!/w broken: zip or tar files are nested over 3 deep"}},
       {"cut_archives",
        {{"t", tar_gz.substr(0, tar_gz.size() - 4)},
         {"z", Zip({{"a", kOne}, {"b", kTwo}}).substr(0, 170)}},

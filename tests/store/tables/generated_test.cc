@@ -1,5 +1,5 @@
-// Makes docs/columns.md and the pages' row types from the declarations, and fails if the files
-// differ. With AFTERGLOW_REGENERATE=1 in its environment, it writes them instead.
+// Makes docs/reference/columns.md and the pages' row types from the declarations, and fails if the
+// files differ. With AFTERGLOW_REGENERATE=1 in its environment, it writes them instead.
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -57,12 +57,12 @@ constexpr std::string_view kIntroduction = R"(# Columns
 
 This page is generated from the declarations in `store/tables`.
 
-Each column has a name of its own, which [`export`](command-line.md#export) uses. The
+Each column has a name of its own, which `export` and [`select`](../guides/fleet.md#sql) use. The
 [command line's tables](command-line.md#tables) and [our REST rows](rest-api.md) show some of the
 columns, often under another name. `--columns` and `--sort` take a column's own name too, even if
 the command does not list it. Where a word is both, it means the column that the command lists.
 
-[`select`](fleet.md#sql) has every table and column under its own name. Every table also has `app_id` and `attempt_id`. An instant is in milliseconds since 1970. A `?`
+Every table also has `app_id` and `attempt_id`. An instant is in milliseconds since 1970. A `?`
 after the type means that the value may be unknown: it is then empty in CSV, `null` in JSON, and
 left out of a REST row.
 )";
@@ -82,7 +82,7 @@ TEST(GeneratedTest, TheReferenceIsCurrent) {
           LabelIn(table->rest, column), LabelIn(table->exported, column).empty() ? "" : "yes");
     }
   }
-  ExpectCurrent("docs/columns.md", text);
+  ExpectCurrent("docs/reference/columns.md", text);
 }
 
 TEST(GeneratedTest, ThePagesRowTypesAreCurrent) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <random>
+#include <sstream>
 #include <tuple>
 
 #include "store/base/text.h"
@@ -22,9 +23,12 @@ bool Passes(const AttemptSummary& row, const AttemptFilter& filter) {
   const auto among = [](const auto& values, auto value) {
     return values.empty() || std::ranges::count(values, value) > 0;
   };
-  return (has(row.name, filter.text) || has(row.user, filter.text) ||
-          has(row.app_id, filter.text)) &&
-         has(row.name, filter.name) && has(row.app_id, filter.id) &&
+  std::istringstream words(filter.text);
+  for (std::string word; words >> word;) {
+    if (!has(row.name + ' ' + row.user + ' ' + row.verdict.cause + ' ' + row.app_id, word))
+      return false;
+  }
+  return has(row.name, filter.name) && has(row.app_id, filter.id) &&
          (filter.user.empty() || row.user == filter.user) &&
          row.start_time >= filter.since.value_or(0) &&
          row.start_time < filter.before.value_or(kListingTime) &&
@@ -119,7 +123,8 @@ class ListingTest : public testing::TestWithParam<int> {
                        .count = !OneIn(3),
                        .ties_ascend = OneIn(2)};
     AttemptFilter& filter = query.filter;
-    if (OneIn(2)) filter.text = Pick({"app", "aPP-", "BO", "%", "_", "p-1", "ë\t", "l\tb", "'"});
+    if (OneIn(2))
+      filter.text = Pick({"app", "aPP-", "BO", "%", "_", "p-1", "ë\t", "l\tb", "'", " oom eve "});
     if (OneIn(8)) filter.name = Pick({"etl", "b"});
     if (OneIn(8)) filter.id = Pick({"APP", "7"});
     if (OneIn(8)) filter.user = Pick({"bo", "bob"});
@@ -160,6 +165,23 @@ TEST_P(ListingTest, FiltersSortsAndCountsAsAPlainReferenceDoes) {
     full_pages += page.size() == query.limit ? 1 : 0;
   }
   EXPECT_GT(full_pages, queries / 5);
+}
+
+TEST(SearchTest, IgnoresCaseBeyondAsciiAndPutsAnExactIdFirst) {
+  HandMadeHistory history;
+  history.Add({{.app_id = "app-1", .name = "Überblick", .user = "carol", .start_time = 1},
+               {.app_id = "app-10", .name = "orders", .user = "carol", .start_time = 2}});
+  const auto found = [&](const std::string& text) {
+    std::vector<std::string> ids;
+    for (const AttemptSummary& row : ListAttempts(
+             history,
+             {.filter = {.text = text}, .sort_by = AttemptField::kStartTime, .descending = true}))
+      ids.push_back(row.app_id);
+    return ids;
+  };
+  EXPECT_THAT(found("CAROL überblick"), testing::ElementsAre("app-1"));
+  EXPECT_THAT(found("app-"), testing::ElementsAre("app-10", "app-1"));
+  EXPECT_THAT(found("app-1 "), testing::ElementsAre("app-1", "app-10"));
 }
 
 // Beyond 5,000 matches the catalogue walks an index instead of sorting.

@@ -80,7 +80,7 @@ class ReleasedStoreTest : public testing::TestWithParam<int> {
     for (const auto& [route, text] :
          std::map<std::string, std::string>{{"?outcome=failed", "ZeroDivisionError"},
                                             {"/local-1798212969296/diagnosis", R"("rule":"skew")"},
-                                            {"/local-1798213017609/streaming", "per_second"},
+                                            {"/local-1798213017609/streaming", "weightedInputRate"},
                                             {"/local-1798212754468/stages/0/graph", "pairs"}}) {
       EXPECT_THAT(api.Get(std::string(kOwnApiRoot) + "applications" + route).Text(),
                   testing::HasSubstr(text));
@@ -101,7 +101,7 @@ TEST_P(ReleasedStoreTest, StaysWholeBeforeDuringAndAfterItsMigration) {
                          EXPECT_THAT(notice, testing::Not(testing::HasSubstr("damaged")));
                        }});
     EXPECT_EQ(ListAttempts(writer).size(), kLogsOfTheSuite);
-    EXPECT_EQ(left(), kLogsOfTheSuite);
+    EXPECT_EQ(left(), GetParam() == 1 ? kLogsOfTheSuite : 0);
     ExpectWhole();
   }
   ExpectWhole();
@@ -114,7 +114,7 @@ TEST_P(ReleasedStoreTest, StaysWholeBeforeDuringAndAfterItsMigration) {
   ExpectWhole();
 }
 
-INSTANTIATE_TEST_SUITE_P(Formats, ReleasedStoreTest, testing::Values(1));
+INSTANTIATE_TEST_SUITE_P(Formats, ReleasedStoreTest, testing::Values(1, 2));
 
 TEST(JsonDifferencesTest, AllowsOnlyWhatTheRulesAllow) {
   const struct {

@@ -12,7 +12,8 @@ import { after, before, test } from "node:test";
 import { fileURLToPath } from "node:url";
 
 const fromHere = (path) => fileURLToPath(new URL(path, import.meta.url));
-const { chromium } = createRequire(fromHere("../../../tools/web/"))("playwright-core");
+export const requireWebPackage = createRequire(fromHere("../../../tools/web/"));
+const { chromium } = requireWebPackage("playwright-core");
 
 export const testData = (path) => fromHere(`../../data/${path}`);
 const SAMPLE_LOGS = [testData("generated/logs"), testData("nightly/logs")];
@@ -23,6 +24,10 @@ export function scratchFolder() {
   process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
+
+/** The line of an event. A `type` without a dot is one of Spark's core events. */
+export const eventLine = (type, fields) =>
+  `${JSON.stringify({ Event: type.includes(".") ? type : `SparkListener${type}`, ...fields })}\n`;
 
 /** Resolves to the server's `url` and a `stop` function, once it has ingested the logs and listens. */
 export async function startServer(logs, flags = [], folder = scratchFolder()) {
@@ -64,7 +69,7 @@ export async function shows(locator, ...texts) {
 /** A page's section by its title. */
 export const section = (page, name) => page.locator(`.card[aria-label="${name}"]`);
 /** The rows of the tables in a section. */
-export const rows = (page, name) => section(page, name).locator("tbody tr");
+export const rows = (page, name) => section(page, name).locator("tbody tr:not(.below)");
 
 /**
  * Serves the logs to this file's tests, and returns a function that declares one:

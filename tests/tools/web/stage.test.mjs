@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { rows, scratchFolder, section, serve, shows, testData } from "./site.mjs";
+import { eventLine, rows, scratchFolder, section, serve, shows, testData } from "./site.mjs";
 
 const WIDE = {
   tasks: 5000,
@@ -49,7 +49,13 @@ function writeWideLog() {
           ...ids,
           "Task End Reason": { Reason: id === failed ? "TaskResultLost" : "Success" },
           "Task Info": { ...info, ...ended },
-          "Task Metrics": { "Executor Run Time": id === failed ? 7 : 5 },
+          "Task Metrics": {
+            "Executor Run Time": id === failed ? 7 : 5,
+            "Input Metrics": {
+              "Bytes Read": id === straggler ? 2 ** 30 : 1024,
+              "Records Read": id === straggler ? 1e7 : 10,
+            },
+          },
         },
       ],
     ];
@@ -69,13 +75,15 @@ function writeWideLog() {
     ["ApplicationEnd", { Timestamp: end }],
   ];
   const folder = scratchFolder();
-  const line = ([name, fields]) =>
-    `${JSON.stringify({ Event: `SparkListener${name}`, ...fields })}\n`;
-  writeFileSync(join(folder, "wide"), events.map(line).join(""));
+  writeFileSync(join(folder, "wide"), events.map((event) => eventLine(...event)).join(""));
   return folder;
 }
 
-const pageTest = serve([testData("generated/logs"), writeWideLog()]);
+const pageTest = serve([
+  testData("generated/logs"),
+  testData("troubles/resubmitted_cost.zstd"),
+  writeWideLog(),
+]);
 const stagePage = (app, query) => `/history/${app}/stages/stage/?${query}`;
 const SKEW = "local-1798212969296";
 const RETRIES = "app-20261225153253-0000";
@@ -84,7 +92,7 @@ const LOST_EXECUTOR = "app-20261225153342-0000";
 async function showsTasks(page, ids) {
   await page.waitForFunction(
     (expected) =>
-      [...globalThis.document.querySelectorAll(".stage-tasks td:first-child")]
+      [...globalThis.document.querySelectorAll(".stage-tasks tr:not(.below) td:first-child")]
         .map((cell) => cell.textContent)
         .join() === expected,
     ids.join(),
@@ -140,7 +148,7 @@ pageTest(
   "a stage that did not run, or does not exist, says so",
   stagePage(RETRIES, "id=3"),
   async (page) => {
-    await shows(page.locator("main"), "This stage was skipped");
+    await shows(page.locator("main"), "never ran, because job 1 failed first");
     await page.goto(stagePage(RETRIES, "id=2&attempt=7"));
     await shows(page.locator("main"), "no such stage or attempt");
   },
@@ -194,3 +202,65 @@ pageTest("the routes of a wide stage", "/", async ({ request }) => {
     assert.equal((await get(path)).status(), 400, path);
   }
 });
+
+pageTest(
+  "among many hosts, skewed input is found, and an exact id comes first",
+  stagePage("wide", "id=0&sort=-inputBytes"),
+  async (page) => {
+    await shows(section(page, "Findings"), "Task 1234");
+    await shows(rows(page, "Tasks").first(), /^1234.*host-34.example.*1.0 GiB/);
+    await section(page, "Tasks").getByRole("searchbox").fill("11 ");
+    await shows(rows(page, "Tasks").first(), /^1111Success11host-11/);
+    await shows(rows(page, "Tasks").nth(1), "host-11.example");
+    await page.goto(stagePage("wide", "id=0&sort=-executorId"));
+    await shows(rows(page, "Tasks").first(), "host-49.example");
+  },
+);
+
+pageTest(
+  "a task's error is in view under its row, and its id leads to it",
+  stagePage(RETRIES, "id=2"),
+  async (page) => {
+    const error = section(page, "Tasks").locator(".below summary").first();
+    await shows(error, "ZeroDivisionError");
+    const { x, width } = await error.boundingBox();
+    assert.ok(x > 0 && x + width < 1280);
+    await section(page, "Tasks").getByRole("link", { name: "15", exact: true }).click();
+    await shows(section(page, "Task 15").locator("pre"), "Traceback");
+  },
+  { viewport: { width: 1280, height: 800 } },
+);
+
+pageTest(
+  "a retried stage says which partitions ran again, and why",
+  stagePage(LOST_EXECUTOR, "id=0&attempt=1&sort=partitionId"),
+  async (page) => {
+    await shows(
+      section(page, "Stage 0, attempt 1"),
+      "stage 1.0 failed",
+      "Missing an output location",
+    );
+    await shows(section(page, "Tasks").locator("thead"), "Partition");
+    assert.deepEqual(await rows(page, "Tasks").locator("td:nth-child(3)").allInnerTexts(), [
+      "0",
+      "3",
+      "4",
+      "6",
+    ]);
+    await page.goto(stagePage(LOST_EXECUTOR, "id=1&attempt=0"));
+    await page.locator(".facts div", { hasText: "Parent stages" }).getByRole("link").click();
+    await shows(page.locator("h2"), "Stage 0, attempt 0");
+  },
+);
+
+pageTest(
+  "an executor's failed count leads to those tasks",
+  `/history/${RETRIES}/executors/`,
+  async (page) => {
+    await rows(page, "Executors").filter({ hasText: "Executor 0" }).locator("a.bad").click();
+    await rows(page, "Stages with tasks that failed on executor 0")
+      .getByRole("link", { name: "2", exact: true })
+      .click();
+    await showsTasks(page, [14, 16, 18, 19]);
+  },
+);

@@ -196,9 +196,10 @@ void CheckExecutorLoss(const Run& run, Findings& findings) {
     findings.push_back(
         {.millis_lost = loss.millis_lost,
          .hazard = true,
-         .summary = fmt::format("Executor {} on {} was lost after {}, with {}: {}", id,
-                                executor.host, TimeText(when - run.time().begin),
-                                CountText(loss.tasks, "task"), RootErrorOf(reason).Text()),
+         .summary =
+             fmt::format("Executor {} on {} was lost after {}, with {}: {}", id, executor.host,
+                         TimeText(when - std::clamp(executor.add_time, run.time().begin, when)),
+                         CountText(loss.tasks, "task"), RootErrorOf(reason).Text()),
          .advice = std::string(AdviceOnLoss(run, reason)),
          .evidence = {{"lostTasks", loss.tasks},
                       {"lostTaskMillis", loss.task_millis},

@@ -57,6 +57,7 @@ void WriteMeasuredNode(JsonWriter& json, const PlanNode& node, const SqlMetrics&
 Response GetQueryWithPlan(const Request& request, const OpenAttempt& attempt) {
   const std::int64_t id = request.parameters.Long("{execution}");
   auto found = RequireRecord<SqlExecution>(attempt, id, "unknown query execution id: ");
+  TakeErrorFromJobs(attempt.reader, found);
   return request.Json([attempt, query = std::move(found), now = request.now](JsonWriter& json) {
     const StatusReader& reader = attempt.reader;
     const SqlPlan plan = reader.Find<SqlPlan>(query.id).value_or(SqlPlan());

@@ -26,17 +26,23 @@ Response RowPageResponse(const Request& request, const OpenAttempt& attempt,
     ++counts[status];
     return Passes(status, statuses);
   };
-  const std::string search(request.parameters.Find("q").value_or(""));
+  const std::string_view search = request.parameters.Find("q").value_or("");
+  tables::Columns searched = table.rest;
+  searched.push_back(*FindColumn(table.columns, "error"));
+  std::vector<tables::SortKey> order = {{sortable[wanted.field], wanted.descending}};
+  if (auto first = ExactIdFirst(searched, search)) order.insert(order.begin(), std::move(*first));
   const auto page = std::make_shared<tables::Page>(
       tables::Query{.columns = table.rest,
-                    .conditions = {Search(table.rest, search), count_status},
-                    .order = {{sortable[wanted.field], wanted.descending}},
+                    .conditions = {Search(searched, search), count_status},
+                    .order = std::move(order),
                     .offset = wanted.offset,
                     .limit = wanted.limit});
   const tables::Source source{attempt.summary, &attempt.reader, request.now};
   // Ties stay in the order of the scan, so that a descending sort reverses them too.
   attempt.reader.Scan<Record>(wanted.descending ? kv::Order::kDescending : kv::Order::kAscending,
-                              [&](const Record& record) {
+                              [&](Record record) {
+                                if constexpr (std::is_same_v<Record, SqlExecution>)
+                                  TakeErrorFromJobs(attempt.reader, record);
                                 return !admits(record) || page->Add({record, source});
                               });
   page->Finish();
@@ -97,11 +103,19 @@ Response GetStageRows(const Request& request, const OpenAttempt& attempt) {
   const auto of_job = StagesOfRequested<JobData>(request, attempt, "job");
   const auto of_query = StagesOfRequested<SqlExecution>(request, attempt, "execution");
   const std::string_view pool = request.parameters.Find("pool").value_or("");
+  const std::optional<std::string> failed_on = request.parameters.Given("failedOn");
+  const auto has_failed_there = [&](const StageData& stage) {
+    const auto [id, number] = stage.info.key;
+    return stage.tasks.failed > 0 &&
+           attempt.reader.Find<StageExecutorSummary>(id, number, *failed_on)
+                   .value_or(StageExecutorSummary())
+                   .tasks.failed > 0;
+  };
   return RowPageResponse<StageData>(
       request, attempt, tables::Stages(), [&](const StageData& stage) {
         const std::int32_t id = stage.info.key.id;
         return (!of_job || of_job->contains(id)) && (!of_query || of_query->contains(id)) &&
-               (pool.empty() || stage.pool == pool);
+               (pool.empty() || stage.pool == pool) && (!failed_on || has_failed_there(stage));
       });
 }
 

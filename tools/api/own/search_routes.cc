@@ -36,7 +36,8 @@ AttemptQuery RequestedAttemptQuery(const Parameters& parameters, Millis now) {
                        .statuses = parameters.Enums<AppStatus>("status"),
                        .outcomes = parameters.Enums<Outcome>("outcome"),
                        .now = now,
-                       .job = parameters.Given("job")};
+                       .job = parameters.Given("job"),
+                       .queue = parameters.Given("queue")};
   const PageRequest page(parameters, kEnumNames<AttemptField>, "-startTime");
   return {std::move(filter), static_cast<AttemptField>(page.field),
           page.descending,   page.offset,

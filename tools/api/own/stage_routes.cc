@@ -4,6 +4,7 @@
 
 #include "store/model/sql_metrics.h"
 #include "tools/analysis/query_plan.h"
+#include "tools/analysis/stage_context.h"
 #include "tools/api/own/routes.h"
 #include "tools/api/routing/json_fields.h"
 
@@ -38,7 +39,7 @@ void WriteStageOperators(JsonWriter& json, const StatusReader& reader, std::int6
 }
 
 void WriteStageExecutor(JsonWriter& json, const StatusReader& reader,
-                        const StageExecutorSummary& summary) {
+                        const StageExecutorSummary& summary, std::int64_t resubmitted) {
   const auto executor = reader.Find<ExecutorData>(summary.executor_id).value_or(ExecutorData());
   json.BeginObject();
   json.Field("id", summary.executor_id);
@@ -49,6 +50,8 @@ void WriteStageExecutor(JsonWriter& json, const StatusReader& reader,
   json.Field("completedTasks", summary.tasks.completed);
   json.Field("failedTasks", summary.tasks.failed);
   json.Field("killedTasks", summary.tasks.killed);
+  json.Field("activeTasks", summary.tasks.active);
+  json.Field("resubmittedTasks", resubmitted);
   json.Key("metrics").BeginObject();
   WriteMetricFields(json, summary.metrics);
   json.EndObject();
@@ -59,6 +62,25 @@ void WriteStageExecutor(JsonWriter& json, const StatusReader& reader,
   }
   json.EndObject();
   json.EndObject();
+}
+
+void WriteStageContext(JsonWriter& json, const StatusReader& reader, const StageData& stage) {
+  const auto write_key = [&](StageKey key) {
+    json.Field("id", key.id);
+    json.Field("attempt", key.attempt);
+  };
+  json.Key("parents").Array(ParentsOf(reader, stage), [&](StageKey parent) {
+    json.BeginObject();
+    write_key(parent);
+    json.EndObject();
+  });
+  if (const std::optional<StageData> failed = CauseOfRetry(reader, stage)) {
+    json.Key("retriedAfter").BeginObject();
+    write_key(failed->info.key);
+    json.Field("failureReason", failed->info.failure_reason);
+    json.EndObject();
+  }
+  json.Field("failedJobId", JobThatFailedFirst(reader, stage));
 }
 
 void WriteStageDetails(JsonWriter& json, const StatusReader& reader, const StageData& stage) {
@@ -80,9 +102,12 @@ void WriteStageDetails(JsonWriter& json, const StatusReader& reader, const Stage
   WriteMetricFields(json, stage.metrics);
   json.EndObject();
   WriteAccumulatorsField(json, info.accumulators);
-  json.Key("executors")
-      .Array(reader.All<StageExecutorSummary>(info.key.id, info.key.attempt),
-             [&](const StageExecutorSummary& each) { WriteStageExecutor(json, reader, each); });
+  WriteStageContext(json, reader, stage);
+  Resubmissions resubmitted = ResubmissionsIn(reader, stage);
+  json.Field("resubmittedTasks", resubmitted.task_ids.size());
+  json.Key("executors").Array(ExecutorsOf(reader, info.key), [&](const StageExecutorSummary& each) {
+    WriteStageExecutor(json, reader, each, resubmitted.by_executor[each.executor_id]);
+  });
 }
 
 Response GetStageDetails(const Request& request, const OpenAttempt& attempt) {

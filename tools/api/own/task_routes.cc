@@ -3,8 +3,10 @@
 
 #include <deque>
 
+#include "store/base/search.h"
 #include "store/status/quantiles.h"
 #include "store/status/task_query.h"
+#include "tools/analysis/stage_context.h"
 #include "tools/api/own/routes.h"
 #include "tools/api/routing/json_fields.h"
 
@@ -44,7 +46,7 @@ TaskQuery RequestedTaskPage(const Parameters& parameters) {
       {"attempt", {TaskField::kAttempt}}, {"launchTime", {TaskField::kLaunchTime}},
       {"status", {TaskField::kStatus}},   {"locality", {TaskField::kLocality}},
       {"host", {TaskField::kHost}},       {"executorId", {TaskField::kExecutorId}},
-      {"error", {TaskField::kError}}};
+      {"error", {TaskField::kError}},     {"partitionId", {TaskField::kPartitionId}}};
   fields.insert(fields.end(), TaskMeasures().begin(), TaskMeasures().end());
   std::vector<std::string_view> names(fields.size());
   std::ranges::transform(fields, names.begin(), &TaskMeasure::name);
@@ -58,11 +60,12 @@ TaskQuery RequestedTaskPage(const Parameters& parameters) {
           .unranked = true};
 }
 
-// Which rows have a text that passes. Each distinct text is tested once.
+// What `test` makes of each row's text. Each distinct text is tested once.
 template <class Test>
-std::vector<bool> RowsWithText(const TaskBlock& block, TaskColumn column, const Test& test) {
-  std::map<std::int64_t, bool> verdicts;
-  std::vector<bool> rows;
+auto TestTexts(const TaskBlock& block, TaskColumn column, const Test& test) {
+  using Verdict = decltype(test(std::string_view()));
+  std::map<std::int64_t, Verdict> verdicts;
+  std::vector<Verdict> rows;
   for (const std::int64_t text : block.Column(column)) {
     const auto [verdict, is_new] = verdicts.try_emplace(text);
     if (is_new) verdict->second = test(block.Text(text).value_or(""));
@@ -76,38 +79,40 @@ class TaskRowFilter {
  public:
   explicit TaskRowFilter(const Parameters& parameters)
       : executor_(parameters.Find("executor").value_or("")),
-        search_(parameters.Find("q").value_or("")),
-        searched_id_(ParseInt(search_)) {
+        words_(parameters.Find("q").value_or("")) {
     if (!parameters.Find("task").value_or("").empty()) task_ = parameters.Long("task");
   }
 
+  std::optional<std::int64_t> searched_id() const { return words_.id(); }
+
   std::vector<bool> Rows(const TaskBlock& block) const {
-    const auto found = [&](std::string_view text) { return ContainsIgnoringCase(text, search_); };
+    const auto found = [&](std::string_view text) { return words_.FoundIn(text); };
     const auto chosen = [&](std::string_view id) { return executor_.empty() || id == executor_; };
     const std::vector<std::int64_t> ids = block.Column(TaskColumn::kId);
-    const std::vector<bool> in_host = RowsWithText(block, TaskColumn::kHost, found);
-    const std::vector<bool> in_error = RowsWithText(block, TaskColumn::kError, found);
-    std::vector<bool> rows = RowsWithText(block, TaskColumn::kExecutorId, chosen);
+    const auto in_host = TestTexts(block, TaskColumn::kHost, found);
+    const auto in_error = TestTexts(block, TaskColumn::kError, found);
+    std::vector<bool> rows = TestTexts(block, TaskColumn::kExecutorId, chosen);
     for (std::size_t row = 0; row < rows.size(); ++row) {
       rows[row] = rows[row] && (!task_ || task_ == ids[row]) &&
-                  (in_host[row] || in_error[row] || searched_id_ == ids[row]);
+                  (words_.AreAll(in_host[row] | in_error[row]) || words_.id() == ids[row]);
     }
     return rows;
   }
 
  private:
   std::string_view executor_;
-  std::string_view search_;
-  std::optional<std::int64_t> searched_id_;
+  SearchWords words_;
   std::optional<std::int64_t> task_;
 };
 
 void WriteTaskRow(JsonWriter& json, const tables::TaskRow& row, const AttemptSummary& attempt,
-                  Millis now) {
+                  Millis now, bool resubmitted) {
   const TaskData& task = row.task;
   const TaskTimes times = TimesOf(task, PresentOf(attempt, now));
   json.BeginObject();
   WriteRowFields(json, tables::Tasks(), row, attempt, now);
+  if (task.info.partition_id >= 0) json.Field("partitionId", task.info.partition_id);
+  if (resubmitted) json.Field("resubmitted", true);
   json.Key("metrics").BeginObject();
   if (times.duration > 0) json.Field("duration", times.duration);
   if (times.scheduler_delay > 0) json.Field("schedulerDelay", times.scheduler_delay);
@@ -120,25 +125,39 @@ void WriteTaskRow(JsonWriter& json, const tables::TaskRow& row, const AttemptSum
 
 Response GetTaskRows(const Request& request, const OpenAttempt& attempt) {
   TaskQuery query = RequestedTaskPage(request.parameters);
-  RequireStage(attempt, query.stage);
-  query.now = PresentOf(attempt.summary, request.now);
+  std::set<std::int64_t> resubmitted =
+      ResubmissionsIn(attempt.reader, RequireStage(attempt, query.stage)).task_ids;
+  const bool only_resubmitted = request.parameters.Flag("resubmitted", false);
   const TaskRowFilter filter(request.parameters);
+  query.now = PresentOf(attempt.summary, request.now);
+  query.first_id = filter.searched_id();
   std::map<TaskStatus, std::int64_t> counts;
+  std::int64_t resubmissions = 0;
+  std::int64_t total = 0;
   query.admits = [&](const TaskBlock& block) {
     std::vector<bool> rows = filter.Rows(block);
+    const std::vector<std::int64_t> ids = block.Column(TaskColumn::kId);
     const TaskRanks ranks(block, query.now);
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      if (rows[row]) ++counts[ranks.status(row)];
+      if (!rows[row]) continue;
+      const bool is_resubmitted = resubmitted.contains(ids[row]);
+      ++counts[ranks.status(row)];
+      resubmissions += is_resubmitted ? 1 : 0;
+      rows[row] =
+          (is_resubmitted || !only_resubmitted) && Passes(ranks.status(row), query.statuses);
+      total += rows[row] ? 1 : 0;
     }
     return rows;
   };
   std::vector<TaskData> tasks = FindTasks(attempt.reader, query);
-  return request.Json([=, tasks = std::move(tasks), stage = query.stage, statuses = query.statuses,
-                       now = request.now](JsonWriter& json) {
+  return request.Json([=, tasks = std::move(tasks), resubmitted = std::move(resubmitted),
+                       stage = query.stage, now = request.now](JsonWriter& json) {
     json.BeginObject();
-    WriteCountFields(json, counts, statuses);
+    json.Field("total", total);
+    WriteStatusesField(json, counts);
+    json.Field("resubmitted", resubmissions);
     json.Key("rows").Array(tasks, [&](const TaskData& task) {
-      WriteTaskRow(json, {stage, task}, attempt.summary, now);
+      WriteTaskRow(json, {stage, task}, attempt.summary, now, resubmitted.contains(task.info.id));
     });
     json.EndObject();
   });

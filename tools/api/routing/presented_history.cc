@@ -1,5 +1,6 @@
 #include "tools/api/routing/presented_history.h"
 
+#include "store/schema/record_secrets.h"
 #include "tools/api/routing/executor_log_url.h"
 
 namespace afterglow {
@@ -27,6 +28,7 @@ class PresentedSnapshot final : public kv::Snapshot {
  private:
   // Gives nullopt for a record that is shown as stored.
   std::optional<std::string> Changed(std::string_view key, std::string_view value) const {
+    if (presentation_.hides_secrets) return RecordWithoutSecrets(key, value);
     if (const auto& pattern = presentation_.executor_log_url;
         pattern && key.starts_with(kTag<ExecutorData>)) {
       auto executor = Decode<ExecutorData>(value);
@@ -63,7 +65,8 @@ std::optional<StatusReader> PresentedHistory::Open(const AttemptSummary& attempt
   std::optional<StatusReader> reader = ForwardingHistory::Open(attempt);
   Presentation applied = presentation_;
   if (applied.keep_running_log_urls && !attempt.end_time) applied.executor_log_url.reset();
-  if (!reader || (!applied.redactor && !applied.executor_log_url)) return reader;
+  if (!reader || (!applied.redactor && !applied.executor_log_url && !applied.hides_secrets))
+    return reader;
   return StatusReader(std::make_shared<PresentedSnapshot>(std::move(*reader), std::move(applied)));
 }
 

@@ -12,6 +12,7 @@ struct Presentation {
   std::optional<Redactor> redactor;
   std::optional<std::string> executor_log_url;  // A pattern for ExecutorLogUrls().
   bool keep_running_log_urls = false;           // Leave those of incomplete attempts as logged.
+  bool hides_secrets = false;                   // See secrets.h. It is not for use with the others.
 };
 
 // Another history, with a Presentation applied beneath every route, page and export.

@@ -108,9 +108,19 @@ Response GetEventLogs(const Request& request) {
           .body = [logs = std::move(logs)](const Sink& sink) { ZipLogs(logs, sink); }};
 }
 
+// Whether that would give this attempt's log.
+Response GetLogAvailability(const Request& request, const OpenAttempt& attempt) {
+  return request.Json([available = CurrentLogOf(attempt.summary).has_value()](JsonWriter& json) {
+    json.BeginObject();
+    json.Field("available", available);
+    json.EndObject();
+  });
+}
+
 }  // namespace
 
 void AddLogDownloadRoute(RouteTable& routes) {
+  routes.AddForAttempt(kOwnApiRoot, "log", GetLogAvailability);
   const std::string root(kSparkApiRoot);
   routes.Add(root + "applications/{app}/logs", GetEventLogs);
   routes.Add(root + "applications/{app}/{attempt}/logs", GetEventLogs);

@@ -131,7 +131,8 @@ Command IngestCommand() {
           .max_operands = Command::kAnyNumber,
           .options = std::move(options),
           .notes =
-              "LOG is a file, a rolling folder, an archive, a folder of these, or - for standard "
+              "LOG is a file, a rolling folder, a zip or tar file, a folder of these, or - for "
+              "standard "
               "input.\nWith --archive it uploads all that the store has and the archive lacks, and "
               "needs no LOG.",
           .examples = {"/var/log/spark-events", "eventLogs-app-1.zip --store ./history",

@@ -3,9 +3,10 @@ import "./style.css";
 import { render, type VNode } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 
-import { Empty } from "./components/loaded";
+import { Empty, OutageBanner } from "./components/loaded";
 import { ThemeSwitch } from "./components/theme_switch";
 import { address, pathSegments, useRouter } from "./lib/router";
+import { keepScrollPositions } from "./lib/scroll";
 import { SITE } from "./lib/site";
 import { ApplicationsPage } from "./pages/applications";
 import { FleetPage } from "./pages/fleet";
@@ -61,10 +62,12 @@ function Site(): VNode {
         <ThemeSwitch />
       </header>
       <main>
+        <OutageBanner />
         <CurrentPage key={`${first}/${id}`} />
       </main>
     </>
   );
 }
 
+keepScrollPositions();
 render(<Site />, document.body);

@@ -1,13 +1,13 @@
 // What every page of an application shares: finding the attempt, its heading and the tabs.
 
 import type { FunctionComponent, VNode } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 
 import { Empty, Loaded } from "./components/loaded";
 import { Status } from "./components/status";
 import { duration, instant } from "./lib/format";
-import { ownApi, RefreshPeriod, useResource } from "./lib/resource";
-import { param } from "./lib/router";
+import { LIST_REFRESH_PERIOD, ownApi, RefreshPeriod, useResource } from "./lib/resource";
+import { address, param } from "./lib/router";
 import { CurrentRun, pageOf, Run, type Attempt, type Outcome } from "./lib/run";
 import { SITE } from "./lib/site";
 import { ComparePage } from "./pages/compare";
@@ -67,20 +67,31 @@ function attemptNamed(attempts: Attempt[], id: string | undefined): Attempt | un
   );
 }
 
-function Heading({ run, attempts }: { run: Run; attempts: Attempt[] }): VNode {
+function Download({ run }: { run: Run }): VNode | null {
+  const { logDeleted } = run.attempt;
+  const log = useResource<{ available: boolean }>(logDeleted ? undefined : run.own("log")).data;
+  if (logDeleted) return <span class="muted push">The log has been deleted</span>;
+  if (!log) return null;
+  return log.available ? (
+    <a class="button push" href={run.spark("logs")} download="">
+      Download log
+    </a>
+  ) : (
+    <span class="muted push">There is no log to download</span>
+  );
+}
+
+/** `tab` is the page that links to other attempts lead to. */
+function Heading({ run, attempts, tab }: { run: Run; attempts: Attempt[]; tab: string }): VNode {
   const { attempt } = run;
   return (
     <div class="run-heading">
       <div>
         <h1>{attempt.name || attempt.id}</h1>
         <Status status={attempt.outcome} />
-        {attempt.logDeleted ? (
-          <span class="muted push">The log has been deleted</span>
-        ) : (
-          <a class="button push" href={run.spark("logs")} download>
-            Download log
-          </a>
-        )}
+        <RefreshPeriod.Provider value={0}>
+          <Download run={run} />
+        </RefreshPeriod.Provider>
       </div>
       <p class="muted">
         <span>{attempt.id}</span>
@@ -95,7 +106,7 @@ function Heading({ run, attempts }: { run: Run; attempts: Attempt[] }): VNode {
               each === attempt ? (
                 <strong key="this">{each.attemptId ?? "–"}</strong>
               ) : (
-                <a key={each.attemptId} href={pageOf(each)}>
+                <a key={each.attemptId} href={pageOf(each, tab)}>
                   {each.attemptId ?? "–"}
                 </a>
               ),
@@ -126,7 +137,7 @@ function RunPages({
   }, [tab, attempt.name]);
   return (
     <CurrentRun.Provider value={run}>
-      <Heading run={run} attempts={attempts} />
+      <Heading run={run} attempts={attempts} tab={tab?.path ? `${tab.path}/` : ""} />
       <nav class="tabs" aria-label="Pages of this application">
         {TABS.map((each) => (
           <a
@@ -154,19 +165,34 @@ interface FrameProps {
 function Attempts({
   id,
   path,
-  onOutcome,
-}: FrameProps & { onOutcome: (outcome: Outcome) => void }): VNode {
+  onPeriod,
+}: FrameProps & { onPeriod: (period: number) => void }): VNode {
   const found = useResource<{ attempts: Attempt[] }>(
     ownApi(`applications/${encodeURIComponent(id)}`),
   );
   const attemptId = TABS.some((tab) => tab.path === path[0]) ? undefined : path[0];
-  const attempt = attemptNamed(found.data?.attempts ?? [], attemptId);
-  useEffect(() => attempt && onOutcome(attempt.outcome), [attempt, onOutcome]);
+  // A page stays on its attempt when a newer one begins.
+  const shown = useRef<string>();
+  const attempt = attemptNamed(found.data?.attempts ?? [], attemptId ?? shown.current);
+  shown.current = attemptId === undefined ? attempt?.attemptId : undefined;
+  // One that is not here may be a log that the server has yet to find.
+  const period = attempt
+    ? REFRESH_PERIODS[attempt.outcome]
+    : found.loading
+      ? 0
+      : LIST_REFRESH_PERIOD;
+  useEffect(() => onPeriod(period), [period, onPeriod]);
   return (
     <Loaded
       resource={found}
       what="the application"
-      absent={`There is no application ${id} here, or none that you may see.`}
+      absent={
+        <>
+          There is no application {id} here, or none that you may see. This page keeps looking for
+          it. <a href={address("logs", { q: id })}>Logs</a> says what became of each log that the
+          server has seen.
+        </>
+      }
     >
       {({ attempts }) =>
         attempt ? (
@@ -187,10 +213,10 @@ function Attempts({
 }
 
 export function RunFrame(props: FrameProps): VNode {
-  const [outcome, setOutcome] = useState<Outcome>("succeeded");
+  const [period, setPeriod] = useState(0);
   return (
-    <RefreshPeriod.Provider value={REFRESH_PERIODS[outcome]}>
-      <Attempts {...props} onOutcome={setOutcome} />
+    <RefreshPeriod.Provider value={period}>
+      <Attempts {...props} onPeriod={setPeriod} />
     </RefreshPeriod.Provider>
   );
 }

@@ -19,7 +19,7 @@ export type StageRow = Rows["stages"];
 export type QueryRow = Rows["queries"];
 
 type EntityRow = (JobRow | StageRow | QueryRow) & { description?: string };
-type TaskCounts = (JobRow | StageRow) & { skippedTasks?: number };
+type TaskCounts = (JobRow | StageRow) & { skippedTasks?: number; resubmittedTasks?: number };
 
 export function TaskProgress({ of }: { of: TaskCounts }): VNode {
   return (
@@ -27,7 +27,8 @@ export function TaskProgress({ of }: { of: TaskCounts }): VNode {
       total={of.numTasks - (of.skippedTasks ?? 0)}
       done={of.completedTasks}
       running={of.activeTasks}
-      failed={of.failedTasks}
+      failed={of.failedTasks - (of.resubmittedTasks ?? 0)}
+      resubmitted={of.resubmittedTasks}
       killed={of.killedTasks}
       skipped={of.skippedTasks}
     />
@@ -104,7 +105,7 @@ function stageColumns(run: Run, rows: StageRow[]): Column<StageRow>[] {
   });
   return [
     ...commonColumns<StageRow>(
-      (stage) => run.stagePage(stage.id, stage.attempt),
+      (stage) => run.stagePage(stage.id, stage.attempt, { executor: param("failedOn") }),
       (stage) => [
         stage.attempt > 0 && `retry ${stage.attempt}`,
         stage.pool !== "default" && `pool ${stage.pool}`,

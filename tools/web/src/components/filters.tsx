@@ -3,8 +3,8 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 
-import { count } from "../lib/format";
-import { param, setParams } from "../lib/router";
+import { count, instant } from "../lib/format";
+import { param, setParams, type Params } from "../lib/router";
 import { statusText } from "./status";
 
 const TYPING_PAUSE = 150;
@@ -61,5 +61,59 @@ export function Chips({
         .filter(([value, n]) => n !== 0 || value === chosen)
         .map(([value, n]) => chip(value, statusText(value), n))}
     </div>
+  );
+}
+
+/** A choice that a link has made, shown so that it can be taken back. */
+export function Chosen({ name, label, page = "page" }: FilterProps): VNode | null {
+  if (!param(name)) return null;
+  return (
+    <button onClick={() => setParams({ [name]: undefined, [page]: undefined })}>{label} ✕</button>
+  );
+}
+
+/** The midnight, in the browser's time zone, that starts the day so many after a YYYY-MM-DD. */
+function midnightOf(day = "", later = 0): number | undefined {
+  const date = new Date(`${day}T00:00`);
+  const millis = date.setDate(date.getDate() + later);
+  return /^\d{4}-\d\d-\d\d$/.test(day) && !Number.isNaN(millis) ? millis : undefined;
+}
+
+const dayAfter = (day: string | undefined, later: number): string | undefined => {
+  const millis = midnightOf(day, later);
+  return millis === undefined ? undefined : instant(millis).split(" ")[0]?.padStart(10, "0");
+};
+
+/** `since` and `before` for a route. A day is the viewer's own, like every time on these pages. */
+export const periodParams = (): Params => ({
+  since: midnightOf(param("since")) ?? param("since"),
+  before: midnightOf(param("before")) ?? param("before"),
+});
+
+/** The first and the last day, both included, kept as `since` and `before`. */
+export function Days(): VNode {
+  const end = (name: string, label: string, shift: number): VNode =>
+    param(name) && midnightOf(param(name)) === undefined ? (
+      <Chosen name={name} label={`${statusText(name)} ${param(name)}`} />
+    ) : (
+      <label class="day">
+        {label}
+        <input
+          type="date"
+          value={dayAfter(param(name), -shift) ?? ""}
+          onChange={({ currentTarget: { value } }) =>
+            setParams(
+              { [name]: dayAfter(value, shift), page: undefined },
+              param(name) !== undefined,
+            )
+          }
+        />
+      </label>
+    );
+  return (
+    <>
+      {end("since", "From", 0)}
+      {end("before", "To", 1)}
+    </>
   );
 }

@@ -9,12 +9,13 @@ import { Status } from "./status";
 import { LocalTable, numberColumn, pagingOf, textColumn, type Column } from "./table";
 
 /** A link to the run, above what it failed on and what the store lacks of it. */
-export function RunName({ row }: { row: Attempt }): VNode {
+export function RunName({ row, withId }: { row: Attempt; withId?: boolean }): VNode {
   return (
     <>
       <a class="clip" href={pageOf(row)} title={row.name}>
         {row.name || row.id}
       </a>
+      {withId && <small class="clip muted">{row.id}</small>}
       {row.cause && (
         <small class="clip bad" title={row.cause}>
           {briefError(row.cause)}

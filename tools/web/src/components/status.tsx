@@ -9,7 +9,7 @@ const WORDS: [Tone, string[]][] = [
   ["good", ["succeeded", "success", "complete", "completed", "finished", "ready"]],
   ["bad", ["failed"]],
   ["busy", ["running", "active", "get result", "reading", "following"]],
-  ["warn", ["vanished", "killed", "unknown", "excluded"]],
+  ["warn", ["vanished", "killed", "unknown", "excluded", "resubmitted", "unfinished"]],
 ];
 
 /** How a status of any kind of thing is coloured. */
@@ -33,6 +33,7 @@ interface ProgressProps {
   done: number;
   running?: number;
   failed?: number;
+  resubmitted?: number;
   killed?: number;
   skipped?: number;
 }
@@ -42,12 +43,15 @@ export function Progress({
   done,
   running = 0,
   failed,
+  resubmitted,
   killed,
   skipped,
 }: ProgressProps): VNode {
   const width = (part: number): string =>
     `${(100 * Math.max(part, 0)) / Math.max(total, done + running, 1)}%`;
-  const notes = Object.entries({ running, failed, killed, skipped }).filter(([, n = 0]) => n > 0);
+  const notes = Object.entries({ running, failed, resubmitted, killed, skipped }).filter(
+    ([, n = 0]) => n > 0,
+  );
   return (
     <span class="progress">
       <span class="bar" aria-hidden="true">

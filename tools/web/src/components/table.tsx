@@ -1,9 +1,11 @@
 // Tables. Sorting and paging live in the address, under a prefix if a page has several tables.
 
-import type { ComponentChildren, VNode } from "preact";
+import { Fragment, type ComponentChildren, type VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 
 import { count } from "../lib/format";
 import { numberParam, param, setParams } from "../lib/router";
+import { isSearched } from "../lib/search";
 import { Empty } from "./loaded";
 
 export interface Column<Row> {
@@ -58,17 +60,25 @@ function Heading<Row>({ column, paging }: { column: Column<Row>; paging: Paging 
 function Pager({
   paging: { prefix, offset, limit },
   total,
+  onTurn,
 }: {
   paging: Paging;
   total: number;
+  onTurn: () => void;
 }): VNode | null {
-  if (total <= limit && offset === 0) return null;
   const page = offset / limit + 1;
   const last = Math.max(Math.ceil(total / limit), 1);
+  useEffect(() => {
+    if (page > last) setParams({ [`${prefix}page`]: last > 1 ? last : undefined }, true);
+  }, [page, last, prefix]);
+  if (total <= limit) return null;
   const step = (text: string, to: number): VNode => (
     <button
       disabled={to < 1 || to > last || to === page}
-      onClick={() => setParams({ [`${prefix}page`]: to > 1 ? to : undefined })}
+      onClick={() => {
+        setParams({ [`${prefix}page`]: to > 1 ? to : undefined });
+        onTurn();
+      }}
     >
       {text}
     </button>
@@ -93,6 +103,8 @@ interface TableProps<Row> {
   paging: Paging;
   /** What to say if there are no rows. */
   empty: ComponentChildren;
+  /** What is too long for a column, such as an error. It gets a line of its own under the row. */
+  below?: (row: Row) => ComponentChildren;
 }
 
 /** One page of rows, which the server has sorted. */
@@ -102,12 +114,17 @@ export function Table<Row>({
   paging,
   total,
   empty,
+  below,
 }: TableProps<Row> & { total: number }): VNode {
+  const top = useRef<HTMLDivElement>(null);
+  const showTop = (): void => {
+    if (top.current && top.current.getBoundingClientRect().top < 0) top.current.scrollIntoView();
+  };
   if (total === 0) return <Empty>{empty}</Empty>;
   const shown = columns.filter((column) => !column.hidden);
   return (
     <>
-      <div class="scroller" tabIndex={0}>
+      <div ref={top} class="scroller" tabIndex={0}>
         <table>
           <thead>
             <tr>
@@ -118,18 +135,27 @@ export function Table<Row>({
           </thead>
           <tbody key={`${paging.sort} ${paging.offset}`}>
             {rows.map((row, index) => (
-              <tr key={index}>
-                {shown.map((column, at) => (
-                  <td key={at} class={column.kind}>
-                    {column.cell(row)}
-                  </td>
-                ))}
-              </tr>
+              <Fragment key={index}>
+                <tr>
+                  {shown.map((column, at) => (
+                    <td key={at} class={column.kind}>
+                      {column.cell(row)}
+                    </td>
+                  ))}
+                </tr>
+                {below?.(row) && (
+                  <tr class="below">
+                    <td colSpan={shown.length}>
+                      <div>{below(row)}</div>
+                    </td>
+                  </tr>
+                )}
+              </Fragment>
             ))}
           </tbody>
         </table>
       </div>
-      <Pager paging={paging} total={total} />
+      <Pager paging={paging} total={total} onTurn={showTop} />
     </>
   );
 }
@@ -153,13 +179,16 @@ function sorted<Row>(rows: Row[], columns: Column<Row>[], sort: string): Row[] {
   });
 }
 
-/** All the rows, sorted and paged in the browser. */
-export function LocalTable<Row>(props: TableProps<Row>): VNode {
+/** All the rows, sorted and paged in the browser. The row whose `id` is searched for comes first. */
+export function LocalTable<Row>({
+  id,
+  ...props
+}: TableProps<Row> & { id?: (row: Row) => string | number }): VNode {
   const { rows, columns, paging } = props;
-  const page = sorted(rows, columns, paging.sort).slice(
-    paging.offset,
-    paging.offset + paging.limit,
-  );
+  const rank = (row: Row): number => (id && isSearched(id(row)) ? 0 : 1);
+  const page = [...sorted(rows, columns, paging.sort)]
+    .sort((a, b) => rank(a) - rank(b))
+    .slice(paging.offset, paging.offset + paging.limit);
   return <Table {...props} rows={page} total={rows.length} />;
 }
 

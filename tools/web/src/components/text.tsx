@@ -45,12 +45,15 @@ export function IdLinks({
 }): VNode {
   return (
     <span>
-      {ids.slice(0, most).map((id, index) => (
-        <Fragment key={id}>
-          {index > 0 && ", "}
-          <a href={to(id)}>{id}</a>
-        </Fragment>
-      ))}
+      {[...ids]
+        .sort((a, b) => a - b)
+        .slice(0, most)
+        .map((id, index) => (
+          <Fragment key={id}>
+            {index > 0 && ", "}
+            <a href={to(id)}>{id}</a>
+          </Fragment>
+        ))}
       {ids.length > most && <span class="muted"> and {ids.length - most} more</span>}
     </span>
   );

@@ -5,7 +5,11 @@ type Maybe = number | undefined;
 const NONE = "–";
 const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
 
-export const count = (value: Maybe): string => (value === undefined ? NONE : grouped.format(value));
+const small = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
+
+/** A rate below 1 keeps two digits, so that a slow stream does not look still. */
+export const count = (value: Maybe): string =>
+  value === undefined ? NONE : (Math.abs(value) < 1 ? small : grouped).format(value);
 
 export const counted = (value: number, noun: string, plural = `${noun}s`): string =>
   `${count(value)} ${value === 1 ? noun : plural}`;

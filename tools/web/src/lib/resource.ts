@@ -3,6 +3,7 @@
 import { createContext } from "preact";
 import { useCallback, useContext, useEffect, useState } from "preact/hooks";
 
+import { noteOutage, outageIn, SILENCE, type Outage } from "./outage";
 import { address, type Params } from "./router";
 
 export const ownApi = (path: string, params?: Params): string =>
@@ -11,9 +12,10 @@ export const sparkApi = (path: string, params?: Params): string =>
   address(`api/v1/${path}`, params);
 
 export interface Failure {
-  /** 0 if the server did not answer. */
+  /** 0 for an outage. */
   status: number;
   message: string;
+  outage?: Outage;
 }
 
 export interface Resource<T> {
@@ -26,14 +28,21 @@ export interface Resource<T> {
 
 /** Milliseconds between refreshes of everything below; 0 for never. */
 export const RefreshPeriod = createContext(0);
+/** For what changes as the server finds logs. */
+export const LIST_REFRESH_PERIOD = 5000;
 
 async function load<T>(url: string, signal: AbortSignal): Promise<{ data?: T; error?: Failure }> {
+  const cutOff = (outage: Outage): { error: Failure } => ({
+    error: { status: 0, message: outage.message, outage },
+  });
   try {
-    const response = await fetch(url, { signal });
+    const response = await fetch(url, { signal, redirect: "manual" });
+    const outage = outageIn(response);
+    if (outage) return cutOff(outage);
     if (response.ok) return { data: (await response.json()) as T };
     return { error: { status: response.status, message: await response.text() } };
   } catch {
-    return { error: { status: 0, message: "The server does not answer." } };
+    return cutOff(SILENCE);
   }
 }
 
@@ -62,6 +71,11 @@ export function useResource<T>(url: string | undefined): Resource<T> {
     };
   }, [url, period, tries]);
   const retry = useCallback(() => setTries((count) => count + 1), []);
+  const outage = state.url === url ? state.error?.outage : undefined;
+  useEffect(() => {
+    noteOutage(retry, outage);
+    return () => noteOutage(retry);
+  }, [retry, outage]);
   if (url === undefined) return { loading: false, retry };
   const loading = state.url !== url;
   return { data: state.data, error: loading ? undefined : state.error, loading, retry };

@@ -1,6 +1,8 @@
 // The address is the state of a view: its path picks the page, and its query holds the rest.
 
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
+
+import { leaveScrollPosition } from "./scroll";
 
 export type Params = Record<string, string | number | undefined>;
 
@@ -33,8 +35,12 @@ function announce(): void {
 
 export function navigate(url: string, replace = false): void {
   const from = location.pathname + (param("id") ?? "");
-  history[replace ? "replaceState" : "pushState"](null, "", url);
-  if (from !== location.pathname + (param("id") ?? "")) scrollTo(0, 0);
+  leaveScrollPosition();
+  history[replace ? "replaceState" : "pushState"]({ top: scrollY }, "", url);
+  if (from !== location.pathname + (param("id") ?? "")) {
+    scrollTo(0, 0);
+    history.replaceState({ top: 0 }, "");
+  }
   announce();
 }
 
@@ -48,11 +54,15 @@ export function numberParam(name: string): number | undefined {
   return /^\d+$/.test(text) ? Number(text) : undefined;
 }
 
-/** Changes some parameters of the current address. `replace` keeps the change out of Back. */
-export function setParams(changes: Params, replace = false): void {
+/** The current address, with some parameters changed. */
+export function withParams(changes: Params): string {
   const current = Object.fromEntries(new URLSearchParams(location.search));
-  const url = new URL(address("", { ...current, ...changes }), location.href);
-  navigate(location.pathname + url.search, replace);
+  return location.pathname + new URL(address("", { ...current, ...changes }), location.href).search;
+}
+
+/** Goes there. `replace` keeps the change out of Back. */
+export function setParams(changes: Params, replace = false): void {
+  navigate(withParams(changes), replace);
 }
 
 function followLink(event: MouseEvent): void {
@@ -68,7 +78,7 @@ function followLink(event: MouseEvent): void {
 /** For the root: draws it again whenever the address changes. */
 export function useRouter(): void {
   const [, setVersion] = useState(0);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const redraw = (): void => setVersion((version) => version + 1);
     listeners.add(redraw);
     addEventListener("popstate", announce);

@@ -118,6 +118,8 @@ export interface Rows {
     avgInputRowsPerSecond?: number;
     avgProcessedRowsPerSecond?: number;
     avgBatchDuration?: number;
+    weightedInputRate?: number;
+    weightedProcessRate?: number;
   };
   batches: {
     batchId: number;

@@ -31,7 +31,10 @@ export class Run {
     return ownApi(`applications/${pathOf(this.attempt)}/${path}`, params);
   }
   spark(path: string, params?: Params): string {
-    return sparkApi(`applications/${pathOf(this.attempt)}/${path}`, params);
+    return sparkApi(`applications/${pathOf(this.attempt)}/${path}`, {
+      ...params,
+      hideSecrets: "true",
+    });
   }
 
   page(page: string, params?: Params): string {

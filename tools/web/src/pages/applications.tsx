@@ -1,19 +1,18 @@
 import type { VNode } from "preact";
 
-import { Chips, SearchBox } from "../components/filters";
+import { Chips, Chosen, Days, periodParams, SearchBox } from "../components/filters";
 import { Section } from "../components/layout";
 import { Loaded } from "../components/loaded";
 import { RunName } from "../components/run_table";
 import { Status } from "../components/status";
 import { pagingOf, pagingParams, Table, type Column } from "../components/table";
 import { bytes, count, counted, duration, instant } from "../lib/format";
-import { ownApi, RefreshPeriod, useResource } from "../lib/resource";
-import { address, param, setParams } from "../lib/router";
+import { LIST_REFRESH_PERIOD, ownApi, RefreshPeriod, useResource } from "../lib/resource";
+import { address, param, withParams } from "../lib/router";
 import type { Attempt } from "../lib/run";
 import { SITE, usePageTitle } from "../lib/site";
 import type { LogPage } from "./logs";
 
-const REFRESH_PERIOD = 5000;
 const OUTCOMES = {
   succeeded: undefined,
   failed: undefined,
@@ -21,21 +20,30 @@ const OUTCOMES = {
   vanished: undefined,
 };
 
-const COLUMNS: Column<Attempt>[] = [
-  {
-    title: "Application",
-    sort: "name",
-    kind: "wide",
-    cell: (row) => <RunName row={row} />,
-  },
+/** Each is a column whose cells narrow the list, and a parameter. */
+const FACETS = { user: "User", job: "Job", queue: "Queue" };
+const FACET_NAMES = Object.keys(FACETS) as (keyof typeof FACETS)[];
+
+const columnsFor = (rows: Attempt[]): Column<Attempt>[] => [
+  { title: "Application", sort: "name", kind: "wide", cell: (row) => <RunName row={row} withId /> },
   { title: "Outcome", sort: "outcome", cell: (row) => <Status status={row.outcome} /> },
-  { title: "ID", sort: "id", cell: (row) => <span class="muted">{row.id}</span> },
-  { title: "Attempt", kind: "number", cell: (row) => row.attemptId },
   {
-    title: "User",
-    sort: "user",
-    cell: (row) => <a href={address("", { user: row.user })}>{row.user}</a>,
+    title: "Attempt",
+    kind: "number",
+    cell: (row) => row.attemptId,
+    hidden: !rows.some((row) => row.attemptId),
   },
+  ...FACET_NAMES.map((name): Column<Attempt> => ({
+    title: FACETS[name],
+    sort: name === "user" ? name : undefined,
+    cell: ({ [name]: value }) =>
+      value && (
+        <a class="clip facet" href={withParams({ [name]: value, page: undefined })} title={value}>
+          {value}
+        </a>
+      ),
+    hidden: !rows.some((row) => row[name]),
+  })),
   { title: "Started", sort: "startTime", cell: (row) => instant(row.startTime) },
   { title: "Duration", sort: "duration", kind: "number", cell: (row) => duration(row.duration) },
   { title: "Spark", sort: "sparkVersion", cell: (row) => row.sparkVersion },
@@ -47,64 +55,62 @@ const COLUMNS: Column<Attempt>[] = [
   },
 ];
 
-function LogNotes(): VNode {
+function LogNotes(): VNode | null {
   const states = useResource<LogPage>(ownApi("logs", { limit: 0 })).data?.states ?? {};
   const notes = Object.entries({
     failed: "could not be read",
     skipped: "skipped",
     waiting: "still to be read",
-  });
+  }).filter(([state]) => states[state]);
+  if (notes.length === 0) return null;
   return (
     <p class="links">
-      {notes.map(([state, words]) => {
-        const n = states[state] ?? 0;
-        return (
-          n > 0 && (
-            <a key={state} href={address("logs", { state })}>
-              {counted(n, "file")} {words}
-            </a>
-          )
-        );
-      })}
+      {notes.map(([state, words]) => (
+        <a
+          key={state}
+          class={state === "failed" ? "bad" : undefined}
+          href={address("logs", { state })}
+        >
+          {counted(states[state] ?? 0, "file")} {words}
+        </a>
+      ))}
     </p>
   );
 }
 
 function Applications(): VNode {
   const paging = pagingOf("", "-startTime");
-  const [q, user, outcome] = [param("q"), param("user"), param("outcome")];
-  // As Spark's page is asked for unfinished applications.
-  const status = param("showIncomplete") === "true" && !outcome ? "running" : undefined;
+  const chosen = {
+    ...Object.fromEntries([...FACET_NAMES, "q", "outcome"].map((name) => [name, param(name)])),
+    ...periodParams(),
+    // As Spark's page is asked for unfinished applications.
+    status: param("showIncomplete") === "true" && !param("outcome") ? "running" : undefined,
+  };
   const list = useResource<{ total: number; attempts: Attempt[] }>(
-    ownApi("applications", { ...pagingParams(paging), q, user, outcome, status }),
+    ownApi("applications", { ...pagingParams(paging), ...chosen }),
   );
   const filters = (
     <>
-      {user && (
-        <button onClick={() => setParams({ user: undefined, page: undefined })}>
-          User: {user} ✕
-        </button>
-      )}
-      {status && (
-        <button onClick={() => setParams({ showIncomplete: undefined, page: undefined })}>
-          Unfinished ✕
-        </button>
-      )}
+      {FACET_NAMES.map((name) => (
+        <Chosen key={name} name={name} label={`${FACETS[name]}: ${param(name)}`} />
+      ))}
+      {chosen.status && <Chosen name="showIncomplete" label="Unfinished" />}
       <Chips name="outcome" label="Outcome" counts={OUTCOMES} />
-      <SearchBox name="q" label="Search by name, user or ID" />
+      <Days />
+      <SearchBox name="q" label="Search name, user, ID or error" />
     </>
   );
-  const empty =
-    q || user || outcome || status
-      ? "No application matches."
-      : "There are no applications yet. They show here as their event logs are found.";
+  const empty = Object.values(chosen).some(Boolean)
+    ? "No application matches."
+    : "There are no applications yet. They show here as their event logs are found.";
   return (
     <Section title="Applications" aside={filters}>
+      <LogNotes />
       <Loaded resource={list} what="the applications">
         {({ attempts, total }) => (
           <>
             <Table
-              columns={COLUMNS}
+              columns={columnsFor(attempts)}
               rows={attempts.slice(0, Math.max(SITE.maxListedApps - paging.offset, 0))}
               total={Math.min(total, SITE.maxListedApps)}
               paging={paging}
@@ -119,7 +125,6 @@ function Applications(): VNode {
           </>
         )}
       </Loaded>
-      <LogNotes />
     </Section>
   );
 }
@@ -127,7 +132,7 @@ function Applications(): VNode {
 export function ApplicationsPage(): VNode {
   usePageTitle("Applications");
   return (
-    <RefreshPeriod.Provider value={REFRESH_PERIOD}>
+    <RefreshPeriod.Provider value={LIST_REFRESH_PERIOD}>
       <Applications />
     </RefreshPeriod.Provider>
   );

@@ -63,7 +63,7 @@ export function DriverLogPage(): VNode {
   const [from, to] = [numberParam("from"), numberParam("to")];
   const log = useResource<Excerpt>(run.own("driverLog", { from, to }));
   const download = log.data && (
-    <a class="button" href={run.own("driverLog/download")} download>
+    <a class="button" href={run.own("driverLog/download")} download="">
       Download {log.data.name}
     </a>
   );

@@ -7,7 +7,7 @@ import { Section } from "../components/layout";
 import { Loaded } from "../components/loaded";
 import { Status } from "../components/status";
 import { pagingOf, Table, type Column } from "../components/table";
-import { ownApi, useResource } from "../lib/resource";
+import { LIST_REFRESH_PERIOD, ownApi, RefreshPeriod, useResource } from "../lib/resource";
 import { param } from "../lib/router";
 import { pageOf } from "../lib/run";
 import { usePageTitle } from "../lib/site";
@@ -45,8 +45,7 @@ const COLUMNS: Column<Log>[] = [
   },
 ];
 
-export function LogsPage(): VNode {
-  usePageTitle("Logs");
+function Logs(): VNode {
   const paging = pagingOf("");
   const page = useResource<LogPage>(
     ownApi("logs", {
@@ -76,5 +75,14 @@ export function LogsPage(): VNode {
         )}
       </Loaded>
     </Section>
+  );
+}
+
+export function LogsPage(): VNode {
+  usePageTitle("Logs");
+  return (
+    <RefreshPeriod.Provider value={LIST_REFRESH_PERIOD}>
+      <Logs />
+    </RefreshPeriod.Provider>
   );
 }

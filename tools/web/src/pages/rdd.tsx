@@ -24,6 +24,11 @@ interface Share extends Stored {
   offHeapMemoryRemaining?: number;
 }
 
+interface ExecutorName {
+  id: string;
+  hostPort: string;
+}
+
 interface Partition extends Stored {
   blockName: string;
   storageLevel: string;
@@ -45,7 +50,8 @@ const sizeColumns = <Row extends Stored>(): Column<Row>[] => [
   numberColumn("On disk", (row) => row.diskUsed, bytes),
 ];
 
-function shareColumns(shares: Share[]): Column<Share>[] {
+/** Spark names the executor of a share by its address. */
+function shareColumns(run: Run, shares: Share[], executors: ExecutorName[]): Column<Share>[] {
   const hidden = !shares.some((share) => share.offHeapMemoryUsed || share.offHeapMemoryRemaining);
   const byHeap: Column<Share>[] = [
     numberColumn("On heap", (share) => share.onHeapMemoryUsed, bytes),
@@ -53,7 +59,13 @@ function shareColumns(shares: Share[]): Column<Share>[] {
     numberColumn("Off heap", (share) => share.offHeapMemoryUsed, bytes),
     numberColumn("Off heap, free", (share) => share.offHeapMemoryRemaining, bytes),
   ];
+  const idOf = (share: Share): string | undefined =>
+    executors.find(({ hostPort }) => hostPort === share.address)?.id;
   return [
+    textColumn("Executor", idOf, (share) => {
+      const id = idOf(share);
+      return id !== undefined && <a href={run.executorPage(id)}>{id}</a>;
+    }),
     textColumn("Address", (share) => share.address),
     ...sizeColumns<Share>(),
     numberColumn("Free memory", (share) => share.memoryRemaining, bytes),
@@ -81,6 +93,7 @@ function partitionColumns(run: Run): Column<Partition>[] {
 
 function RddDetails({ rdd }: { rdd: Rdd }): VNode {
   const run = useRun();
+  const executors = useResource<ExecutorName[]>(run.spark("executors")).data ?? [];
   const shares = rdd.dataDistribution ?? [];
   return (
     <>
@@ -100,7 +113,7 @@ function RddDetails({ rdd }: { rdd: Rdd }): VNode {
       </Section>
       <Section title="By executor">
         <LocalTable
-          columns={shareColumns(shares)}
+          columns={shareColumns(run, shares, executors)}
           rows={shares}
           paging={pagingOf("executor-", "-In memory", 20)}
           empty="No executor holds any of it."

@@ -1,6 +1,7 @@
 import "./stage/stage.css";
 
 import type { VNode } from "preact";
+import { useRef } from "preact/hooks";
 
 import { Fold, Section } from "../components/layout";
 import { Empty, Loaded } from "../components/loaded";
@@ -28,6 +29,17 @@ const WHY_NO_TASKS: Record<string, string> = {
   PENDING: "This stage has not been submitted.",
 };
 
+function NoTasks({ stage: { status, failedJobId: job } }: { stage: Stage }): VNode {
+  const run = useRun();
+  if (job === undefined)
+    return <Empty>{WHY_NO_TASKS[status] ?? "No task of this stage has started."}</Empty>;
+  return (
+    <Empty>
+      This stage never ran, because <a href={run.jobPage(job)}>job {job}</a> failed first.
+    </Empty>
+  );
+}
+
 function StageView({ stage }: { stage: Stage }): VNode {
   const hasTasks = stage.executors.length > 0 || stage.firstTaskLaunchTime !== undefined;
   const oneTask = numberParam("task") !== undefined;
@@ -44,7 +56,7 @@ function StageView({ stage }: { stage: Stage }): VNode {
           {!oneTask && <Tasks key="tasks" stage={stage} />}
         </>
       ) : (
-        <Empty>{WHY_NO_TASKS[stage.status] ?? "No task of this stage has started."}</Empty>
+        <NoTasks stage={stage} />
       )}
       {stage.accumulatorUpdates.length > 0 && (
         <Section title="Accumulators">
@@ -61,7 +73,7 @@ function StageView({ stage }: { stage: Stage }): VNode {
       </Fold>
       {stage.details && (
         <Fold title="Call stack" name="stack">
-          <pre>{stage.details}</pre>
+          <pre tabIndex={0}>{stage.details}</pre>
         </Fold>
       )}
     </>
@@ -71,9 +83,14 @@ function StageView({ stage }: { stage: Stage }): VNode {
 export function StagePage(): VNode {
   const run = useRun();
   const id = numberParam("id");
+  // The page stays on its attempt when a newer one begins.
+  const shown = useRef<number>();
   const found = useResource<Stage>(
-    id === undefined ? undefined : run.own(`stages/${id}`, { attempt: numberParam("attempt") }),
+    id === undefined
+      ? undefined
+      : run.own(`stages/${id}`, { attempt: numberParam("attempt") ?? shown.current }),
   );
+  if (run.attempt.outcome === "running") shown.current ??= found.data?.attempt;
   const absent = (
     <>
       This application has no such stage or attempt.{" "}

@@ -44,7 +44,14 @@ function Pools({ pools, chosen }: { pools: Pool[]; chosen?: string }): VNode {
 
 export function StagesPage(): VNode {
   const pools = useResource<Pool[]>(useRun().own("pools")).data ?? [];
-  const pool = param("poolname");
+  const [pool, failedOn] = [param("poolname"), param("failedOn")];
+  if (failedOn)
+    return (
+      <StageList
+        title={`Stages with tasks that failed on executor ${failedOn}`}
+        where={{ failedOn }}
+      />
+    );
   return (
     <>
       {pools.some(({ name }) => name !== "default") && <Pools pools={pools} chosen={pool} />}

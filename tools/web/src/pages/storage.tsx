@@ -47,7 +47,8 @@ export function StoragePage(): VNode {
         {(rdds) => (
           <LocalTable
             columns={columns(run)}
-            rows={matching(rdds, (rdd) => [rdd.name, rdd.storageLevel])}
+            rows={matching(rdds, (rdd) => [String(rdd.id), rdd.name, rdd.storageLevel])}
+            id={(rdd) => rdd.id}
             paging={pagingOf("", "-In memory")}
             empty={any ? "No RDD matches." : NOTHING_CACHED}
           />

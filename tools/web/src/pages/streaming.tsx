@@ -10,7 +10,7 @@ import { useResource } from "../lib/resource";
 import { param } from "../lib/router";
 import { useRun, type Run } from "../lib/run";
 import { matching } from "../lib/search";
-import { lengthOf, type StreamingRun } from "./streaming/progress";
+import { lengthOf, statusOf, type StreamingRun } from "./streaming/progress";
 
 function columns(run: Run): Column<StreamingRun>[] {
   const name = (stream: StreamingRun): VNode => (
@@ -26,16 +26,16 @@ function columns(run: Run): Column<StreamingRun>[] {
     { ...textColumn("Query", (stream) => stream.name, name), kind: "wide" },
     textColumn(
       "Status",
-      (stream) => stream.status,
-      (stream) => <Status status={stream.status} />,
+      (stream) => statusOf(run, stream),
+      (stream) => <Status status={statusOf(run, stream)} />,
     ),
     numberColumn("Started", (stream) => stream.startTime, instant),
     numberColumn("Duration", lengthOf, duration),
     numberColumn("Batches", (stream) => stream.numBatches),
     numberColumn("Latest batch", (stream) => stream.lastProgress?.batchId),
     numberColumn("Input rows", (stream) => stream.numInputRows),
-    numberColumn("Arriving rows/s", (stream) => stream.avgInputRowsPerSecond),
-    numberColumn("Processed rows/s", (stream) => stream.avgProcessedRowsPerSecond),
+    numberColumn("Arriving rows/s", (stream) => stream.weightedInputRate),
+    numberColumn("Processed rows/s", (stream) => stream.weightedProcessRate),
     numberColumn("Mean batch", (stream) => stream.avgBatchDuration, duration),
   ];
 }
@@ -51,7 +51,8 @@ export function StreamingPage(): VNode {
     stream.exception,
   ]);
   const counts: Record<string, number> = {};
-  for (const { status } of found) counts[status] = (counts[status] ?? 0) + 1;
+  for (const status of found.map((stream) => statusOf(run, stream)))
+    counts[status] = (counts[status] ?? 0) + 1;
   const status = param("status");
   const filters = (
     <>
@@ -65,7 +66,8 @@ export function StreamingPage(): VNode {
         {() => (
           <LocalTable
             columns={columns(run)}
-            rows={found.filter((stream) => !status || stream.status === status)}
+            rows={found.filter((stream) => !status || statusOf(run, stream) === status)}
+            id={(stream) => stream.runId}
             paging={pagingOf("", "-Started")}
             empty={
               any ? "No streaming query matches." : "The log shows no Structured Streaming query."

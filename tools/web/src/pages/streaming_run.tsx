@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
 
 import { Facts, Section } from "../components/layout";
 import { Empty, Loaded } from "../components/loaded";
@@ -14,6 +15,7 @@ import {
   lengthOf,
   outputRows,
   stateTotal,
+  statusOf,
   watermarkGap,
   type Report,
   type StreamingRun,
@@ -40,7 +42,10 @@ function useReports(
 
 function Summary({ stream }: StreamProps): VNode {
   return (
-    <Section title={stream.name || "Streaming query"} aside={<Status status={stream.status} />}>
+    <Section
+      title={stream.name || "Streaming query"}
+      aside={<Status status={statusOf(useRun(), stream)} />}
+    >
       {stream.exception && (
         <div class="bad">
           <LongText text={stream.exception} />
@@ -52,8 +57,8 @@ function Summary({ stream }: StreamProps): VNode {
           ["Duration", duration(lengthOf(stream))],
           ["Batches", count(stream.numBatches)],
           ["Input rows", count(stream.numInputRows)],
-          ["Mean arriving rows/s", count(stream.avgInputRowsPerSecond)],
-          ["Mean processed rows/s", count(stream.avgProcessedRowsPerSecond)],
+          ["Arriving rows/s", count(stream.weightedInputRate)],
+          ["Processed rows/s", count(stream.weightedProcessRate)],
           ["Mean batch", duration(stream.avgBatchDuration)],
           ["Error class", stream.errorClass],
           ["Query ID", stream.id],
@@ -66,14 +71,21 @@ function Summary({ stream }: StreamProps): VNode {
 
 function Charts({ stream }: StreamProps): VNode {
   const total = stream.numReports;
-  const end = Math.min(numberParam("until") || total, total);
+  // A zoom holds on to the reports that it was made in, however many more come.
+  const isZoomed = param("zoom") !== undefined;
+  const held = isZoomed ? numberParam("held") : undefined;
+  const grows = statusOf(useRun(), stream) === "RUNNING";
+  useEffect(() => {
+    if (grows && isZoomed && held === undefined) setParams({ held: total }, true);
+  }, [grows, isZoomed, held, total]);
+  const end = Math.min(numberParam("until") || held || total, total);
   const reports = useReports(stream, end, CHARTED_REPORTS);
   const move = (to: number): void =>
-    setParams({ until: to < total ? to : undefined, zoom: undefined });
+    setParams({ until: to < total ? to : undefined, zoom: undefined, held: undefined });
   const controls = (
     <>
-      {param("zoom") ? (
-        <button onClick={() => setParams({ zoom: undefined })}>Reset zoom</button>
+      {isZoomed ? (
+        <button onClick={() => setParams({ zoom: undefined, held: undefined })}>Reset zoom</button>
       ) : (
         <span class="muted">Drag to zoom</span>
       )}

@@ -7,6 +7,7 @@ import { useEffect, useMemo, useRef } from "preact/hooks";
 
 import { count, counted } from "../../lib/format";
 import { param, setParams } from "../../lib/router";
+import { matching } from "../../lib/search";
 import { SearchBox } from "../filters";
 import { Drawing, shapeOf, type Graph } from "./drawing";
 import { layOut, type Layout, type Shape } from "./layout";
@@ -16,9 +17,9 @@ const ZOOM_STEP = 1.3;
 
 function matchesOf({ nodes, groups }: Graph, search: string): string[] {
   if (!search) return [];
-  return [...nodes, ...groups]
-    .filter(({ title, detail = "" }) => `${title}\n${detail}`.toLowerCase().includes(search))
-    .map(({ id }) => id);
+  return matching([...nodes, ...groups], ({ title, detail }) => [title, detail], search).map(
+    ({ id }) => id,
+  );
 }
 
 /** Up and down follow edges; left and right go to the nearest node on that side. */
@@ -62,7 +63,7 @@ export function GraphView({ graph, label, name, start, legend, children }: Props
   const drawing = useMemo(() => <Drawing graph={graph} layout={layout} />, [graph, layout]);
   const { frame, scale, zoom, fit, reveal, handlers } = useViewport(layout);
   const selected = param(name);
-  const search = (param(`${name}q`) ?? "").toLowerCase();
+  const search = (param(`${name}q`) ?? "").trim();
   const matches = useMemo(() => matchesOf(graph, search), [graph, search]);
   const position = matches.indexOf(selected ?? "");
   const first = start ?? graph.nodes[0]?.id ?? "";

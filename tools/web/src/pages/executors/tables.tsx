@@ -114,9 +114,22 @@ function nameColumn(run: Run): Column<Executor> {
   return { ...textColumn("Executor", ({ id }) => (id === "driver" ? "" : id), cell), kind: "wide" };
 }
 
+function FailedTasks({ of: { id, failedTasks } }: { of: Executor }): VNode {
+  const run = useRun();
+  if (failedTasks === 0) return <>{count(undefined)}</>;
+  return (
+    <a class="bad" href={run.page("stages/", { failedOn: id })}>
+      {count(failedTasks)}
+    </a>
+  );
+}
+
 function figureColumns(storage: boolean): Column<Executor>[] {
   return FIGURES.filter(([, field]) => STORAGE_FIELDS.includes(field) === storage).map(
-    ([title, field, format]) => figureColumn(title, (each) => each[field], format),
+    ([title, field, format]) => ({
+      ...figureColumn<Executor>(title, (each) => each[field], format),
+      ...(field === "failedTasks" && { cell: (each: Executor) => <FailedTasks of={each} /> }),
+    }),
   );
 }
 
@@ -184,6 +197,7 @@ export function ExecutorTable({ executors }: { executors: Executor[] }): VNode {
       <LocalTable
         columns={columns}
         rows={found.filter((each) => !status || stateOf(each) === status)}
+        id={(each) => each.id}
         paging={pagingOf("", "Executor")}
         empty={executors.length > 0 ? "No executor matches." : "The log names no executor."}
       />

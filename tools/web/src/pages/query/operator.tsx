@@ -6,30 +6,30 @@ import { Facts } from "../../components/layout";
 import { IdLinks } from "../../components/text";
 import { setParams } from "../../lib/router";
 import { useRun } from "../../lib/run";
-import type { Metric, Plan, PlanNode } from "./plan";
+import { statisticText, type Metric, type Plan, type PlanNode } from "./plan";
 
 function MetricRow({ metric }: { metric: Metric }): VNode {
   const run = useRun();
-  const { name, type, total, min, median, max, maxStageId, maxStageAttemptId, maxTaskId } = metric;
+  const { name, total, min, median, max, maxStageId, maxStageAttemptId, maxTaskId } = metric;
   return (
     <tr>
       <td>
         {name}
         {max && max.value > 0 && (
           <small class="muted">
-            min {min?.text} · median {median?.text} · max {max.text}{" "}
+            min {statisticText(metric, min)} · median {statisticText(metric, median)} · max{" "}
+            {statisticText(metric, max)}{" "}
             {maxStageId === undefined ? (
               "on the driver"
             ) : (
-              <a href={run.stagePage(maxStageId, maxStageAttemptId)}>
+              <a href={run.stagePage(maxStageId, maxStageAttemptId, { task: maxTaskId })}>
                 in stage {maxStageId}.{maxStageAttemptId}, task {maxTaskId}
               </a>
             )}
           </small>
         )}
       </td>
-      {/* Only its Java class can format a custom metric. */}
-      <td class="number">{type.startsWith("v2Custom") ? total?.value : total?.text}</td>
+      <td class="number">{statisticText(metric, total)}</td>
     </tr>
   );
 }

@@ -45,8 +45,26 @@ export interface Cost {
 const UNITS_PER_MILLI: Record<string, number> = { timing: 1, nsTiming: 1e6 };
 // The driver's wait for the jobs that feed a broadcast or subquery, whose operators have timers too.
 const WAITING_TIMER = "time to collect";
-const ROW_COUNTS = ["number of output rows", "records read", "shuffle records written"];
+const ROWS_READ = "records read";
+const ROW_COUNTS = ["number of output rows", ROWS_READ, "shuffle records written"];
 const KEEPS_ROWS = /^(Project|Sort|Window|AQEShuffleRead|CustomShuffleReader)$/;
+
+/** A time is written as on the rest of the page. Only its Java class can format a custom metric. */
+export function statisticText({ type }: Metric, statistic: Statistic | undefined): string {
+  if (!statistic) return "";
+  const units = UNITS_PER_MILLI[type];
+  if (units !== undefined) return duration(Math.floor(statistic.value / units));
+  return type.startsWith("v2Custom") ? String(statistic.value) : statistic.text;
+}
+
+/** The same operator once Spark has planned again, which numbers them all anew. */
+export function counterpartOf(node: PlanNode, from: Plan, to: Plan): PlanNode | undefined {
+  const identity = ({ name, description }: PlanNode): string =>
+    `${name} ${description.replace(/(plan_id=|id=#)\d+|isFinalPlan=\w+/g, "")}`;
+  const alike = ({ nodes }: Plan): PlanNode[] =>
+    nodes.filter((each) => identity(each) === identity(node));
+  return alike(to)[alike(from).indexOf(node)];
+}
 
 /** A node's longest timer. Timers nest in ways that the log does not tell, so none are added up. */
 function costOf(node: PlanNode): Cost | undefined {
@@ -95,8 +113,14 @@ const totalOf = (node: PlanNode, name: string): Statistic | undefined =>
 
 /** The rows that leave each node: its own count, or its input's if it cannot change that. */
 function outputRows({ nodes, edges }: Plan): (number | undefined)[] {
+  const readers = new Map<number, number>();
+  for (const { from } of edges) readers.set(from, (readers.get(from) ?? 0) + 1);
+  // What a reused exchange counts as read is the sum over all the branches that read it.
   const rows = nodes.map(
-    (node) => ROW_COUNTS.map((name) => totalOf(node, name)).find(Boolean)?.value,
+    (node) =>
+      ROW_COUNTS.filter((name) => name !== ROWS_READ || (readers.get(node.id) ?? 0) < 2)
+        .map((name) => totalOf(node, name))
+        .find(Boolean)?.value,
   );
   // An operator's first edge is its input; subqueries follow.
   const inputs = new Map([...edges].reverse().map(({ from, to }) => [to, from]));

@@ -1,14 +1,22 @@
 // The plan as a graph, beside its costliest operators or the selected one.
 
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 
 import { GraphView } from "../../components/graph/graph_view";
 import { Empty } from "../../components/loaded";
 import { duration } from "../../lib/format";
 import { numberParam, setParams } from "../../lib/router";
 import { OperatorPanel } from "./operator";
-import { costliest, gistOf, graphOf, type Cost, type Plan, type PlanNode } from "./plan";
+import {
+  costliest,
+  counterpartOf,
+  gistOf,
+  graphOf,
+  type Cost,
+  type Plan,
+  type PlanNode,
+} from "./plan";
 
 const MOST_COSTS = 7;
 
@@ -44,10 +52,24 @@ function Costliest({ plan, costs }: { plan: Plan; costs: Cost[] }): VNode {
   );
 }
 
+/** The operator that the address names. The address follows it when Spark plans again. */
+function useSelected(plan: Plan): PlanNode | undefined {
+  const id = numberParam("node");
+  const last = useRef<{ plan: Plan; node?: PlanNode }>({ plan });
+  const { plan: former, node: was } = last.current;
+  const follows = was !== undefined && was.id === id && former !== plan;
+  const node = follows ? counterpartOf(was, former, plan) : plan.nodes[id ?? -1];
+  useLayoutEffect(() => {
+    last.current = { plan, node };
+    if (follows && node?.id !== id) setParams({ node: node?.id }, true);
+  });
+  return node;
+}
+
 export function PlanView({ plan, query }: { plan: Plan; query: number }): VNode {
   const { graph, longest } = useMemo(() => graphOf(plan), [plan]);
   const costs = useMemo(() => costliest(plan).slice(0, MOST_COSTS), [plan]);
-  const selected = plan.nodes[numberParam("node") ?? -1];
+  const selected = useSelected(plan);
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (numberParam("node") !== undefined) element.current?.scrollIntoView({ block: "nearest" });

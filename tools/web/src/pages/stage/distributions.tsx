@@ -27,7 +27,6 @@ const QUANTILES = ["Min", "25%", "Median", "75%", "95%", "Max"];
 const LOWEST_BAR = 7;
 
 function Histogram({ spread }: { spread: Spread }): VNode {
-  const run = useRun();
   const { title, format, bins, binWidth, maxTaskId } = spread;
   const [least, , median, , , max] = spread.quantiles;
   const min = Math.min(least, 0);
@@ -54,8 +53,7 @@ function Histogram({ spread }: { spread: Spread }): VNode {
         <strong>{title}</strong>: the median is {format(median)}
         {max > median && (
           <>
-            , and <a href={withTasks(run, { task: maxTaskId })}>task {maxTaskId}</a> has{" "}
-            {format(max)}
+            , and <a href={withTasks({ task: maxTaskId })}>task {maxTaskId}</a> has {format(max)}
             {median > 0 && max >= 1.5 * median && (
               <>
                 , <strong>{count(max / median)}× as much</strong>
@@ -97,7 +95,7 @@ function quantileColumns(run: Run, chosen: Spread): Column<Spread>[] {
     kind: "number",
     cell: ({ format, quantiles, maxTaskId }) =>
       title === "Max" ? (
-        <a href={withTasks(run, { task: maxTaskId })} title={`Task ${maxTaskId}`}>
+        <a href={withTasks({ task: maxTaskId })} title={`Task ${maxTaskId}`}>
           {format(quantiles[index])}
         </a>
       ) : (

@@ -30,7 +30,7 @@ function executorColumns(run: Run, stage: Stage): Column<StageExecutor>[] {
     ...numberColumn(title, of),
     cell: (each) =>
       of(each) > 0 ? (
-        <a href={withTasks(run, { executor: each.id, status })}>{count(of(each))}</a>
+        <a href={withTasks({ executor: each.id, status })}>{count(of(each))}</a>
       ) : (
         count(undefined)
       ),
@@ -50,7 +50,9 @@ function executorColumns(run: Run, stage: Stage): Column<StageExecutor>[] {
     textColumn("Address", (each) => each.hostPort),
     numberColumn("Task time", (each) => each.taskTime, duration),
     tasks("Succeeded", "SUCCESS", (each) => each.completedTasks),
-    tasks("Failed", "FAILED", (each) => each.failedTasks),
+    tasks("Running", "RUNNING", (each) => each.activeTasks),
+    tasks("Failed", "FAILED", (each) => each.failedTasks - each.resubmittedTasks),
+    tasks("Resubmitted", "RESUBMITTED", (each) => each.resubmittedTasks),
     tasks("Killed", "KILLED", (each) => each.killedTasks),
     ...METRICS.filter(({ name, main }) => name in stage.metrics && (main || more)).map(
       ({ name, title, format }) =>

@@ -1,7 +1,7 @@
 // What the parts of a stage's page share.
 
 import type { StageRow } from "../../components/entity_tables";
-import type { Params } from "../../lib/router";
+import { withParams, type Params } from "../../lib/router";
 import type { Run } from "../../lib/run";
 
 /** By name. Those that are 0 are left out. */
@@ -23,6 +23,9 @@ export interface StageExecutor {
   completedTasks: number;
   failedTasks: number;
   killedTasks: number;
+  activeTasks: number;
+  /** They count among both the completed and the failed. */
+  resubmittedTasks: number;
   metrics: Metrics;
   peaks: Metrics;
 }
@@ -35,7 +38,12 @@ export interface Stage extends StageRow {
   resourceProfileId: number;
   speculativeTasks?: number;
   jobIds: number[];
-  parentIds: number[];
+  parents: { id: number; attempt: number }[];
+  /** The stage attempt whose failure made Spark run this one. */
+  retriedAfter?: { id: number; attempt: number; failureReason?: string };
+  /** The job that failed before this skipped stage could run. */
+  failedJobId?: number;
+  resubmittedTasks: number;
   executionId?: number;
   operators?: { nodeId: number; name: string }[];
   localities: Record<string, number>;
@@ -49,11 +57,8 @@ export const stageRoute = (run: Run, stage: Stage, path: string, params?: Params
   run.own(`stages/${stage.id}/${stage.attempt}/${path}`, params);
 
 /** The address of this page as it is now, but with these filters on its tasks. */
-export function withTasks(run: Run, filters: Params): string {
-  const current = Object.fromEntries(new URLSearchParams(location.search));
-  const cleared = { task: "", executor: "", status: "", q: "", page: "" };
-  return run.page("stages/stage/", { ...current, ...cleared, ...filters });
-}
+export const withTasks = (filters: Params): string =>
+  withParams({ task: "", executor: "", status: "", q: "", page: "", ...filters });
 
 /** "PROCESS_LOCAL" becomes "process local". */
 export const localityText = (locality: string): string => locality.toLowerCase().replace("_", " ");

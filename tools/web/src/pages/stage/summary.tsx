@@ -6,10 +6,10 @@ import { TaskProgress } from "../../components/entity_tables";
 import { Facts, Section, type Fact } from "../../components/layout";
 import { Status } from "../../components/status";
 import { IdLinks, LongText } from "../../components/text";
-import { count, duration, instant } from "../../lib/format";
+import { count, counted, duration, instant } from "../../lib/format";
 import { useRun, type Run } from "../../lib/run";
 import { METRICS } from "./metrics";
-import { localityText, type Stage } from "./model";
+import { localityText, withTasks, type Stage } from "./model";
 
 const countsText = (
   counts: Record<string, number>,
@@ -37,7 +37,7 @@ function progressFacts(stage: Stage): Fact[] {
 }
 
 function contextFacts(run: Run, stage: Stage): Fact[] {
-  const { jobIds, parentIds, executionId: query, operators = [] } = stage;
+  const { jobIds, parents, executionId: query, operators = [] } = stage;
   return [
     [
       jobIds.length > 1 ? "Jobs" : "Job",
@@ -45,7 +45,12 @@ function contextFacts(run: Run, stage: Stage): Fact[] {
     ],
     [
       "Parent stages",
-      parentIds.length > 0 && <IdLinks ids={parentIds} to={(id) => run.stagePage(id)} />,
+      parents.length > 0 && (
+        <IdLinks
+          ids={parents.map(({ id }) => id)}
+          to={(id) => run.stagePage(id, parents.find((each) => each.id === id)?.attempt)}
+        />
+      ),
     ],
     ["Query", query !== undefined && <a href={run.queryPage(query)}>{query}</a>],
     [
@@ -93,6 +98,7 @@ function Attempts({ stage }: { stage: Stage }): VNode {
 
 export function Summary({ stage }: { stage: Stage }): VNode {
   const run = useRun();
+  const { retriedAfter } = stage;
   const attempt = stage.attempts.length > 1 ? `, attempt ${stage.attempt}` : "";
   return (
     <Section title={`Stage ${stage.id}${attempt}`} aside={<Attempts stage={stage} />}>
@@ -104,6 +110,27 @@ export function Summary({ stage }: { stage: Stage }): VNode {
         <div class="problem stage-failure">
           <LongText text={stage.failureReason} headline={stage.cause} />
         </div>
+      )}
+      {retriedAfter && (
+        <div>
+          <p>
+            This attempt runs only the partitions that were missing after{" "}
+            <a href={run.stagePage(retriedAfter.id, retriedAfter.attempt)}>
+              stage {retriedAfter.id}.{retriedAfter.attempt}
+            </a>{" "}
+            failed:
+          </p>
+          <LongText text={retriedAfter.failureReason ?? ""} />
+        </div>
+      )}
+      {stage.resubmittedTasks > 0 && (
+        <p>
+          <a href={withTasks({ status: "RESUBMITTED" })}>
+            {counted(stage.resubmittedTasks, "task")}
+          </a>{" "}
+          had succeeded on an executor that was then lost, and had to run again. Spark counts such
+          tasks as failed.
+        </p>
       )}
       <Facts facts={progressFacts(stage)} />
       <Facts facts={contextFacts(run, stage)} />

@@ -25,7 +25,7 @@ function laneOf(run: Run, { executorId, tasks, merged }: TaskLane): Lane {
     tone: toneOf(status),
     text: String(id),
     title: `Task ${id}: ${status.toLowerCase()}, ${duration(end - begin)}`,
-    href: withTasks(run, { task: id }),
+    href: withTasks({ task: id }),
   }));
   const groups = merged.map(({ begin, end, tasks: n, failedTasks }): Bar => ({
     begin,

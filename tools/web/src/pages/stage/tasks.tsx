@@ -15,10 +15,29 @@ import { numberParam, param, setParams } from "../../lib/router";
 import type { Rows } from "../../lib/rows";
 import { useRun, type Run } from "../../lib/run";
 import { METRICS } from "./metrics";
-import { localityText, stageRoute, type Accumulator, type Metrics, type Stage } from "./model";
+import {
+  localityText,
+  stageRoute,
+  withTasks,
+  type Accumulator,
+  type Metrics,
+  type Stage,
+} from "./model";
 import { MoreSwitch } from "./more_switch";
 
-type Task = Rows["tasks"] & { metrics: Metrics; accumulatorUpdates: Accumulator[] };
+type Task = Rows["tasks"] & {
+  metrics: Metrics;
+  accumulatorUpdates: Accumulator[];
+  partitionId?: number;
+  resubmitted?: boolean;
+};
+
+interface TaskPage {
+  total: number;
+  statuses: Record<string, number>;
+  resubmitted: number;
+  rows: Task[];
+}
 
 const MORE = "columns";
 
@@ -33,8 +52,22 @@ function taskColumns(run: Run, stage: Stage, rows: Task[], sort: string): Column
   const more = param(MORE) !== undefined;
   const any = (test: (task: Task) => unknown): boolean => rows.some(test);
   const columns: Column<Task>[] = [
-    { title: "Task", sort: "id", kind: "number", cell: (task) => task.id },
+    {
+      title: "Task",
+      sort: "id",
+      kind: "number",
+      cell: ({ id }) => <a href={withTasks({ task: id })}>{id}</a>,
+    },
     { title: "Index", sort: "index", kind: "number", cell: (task) => task.index },
+    {
+      title: "Partition",
+      sort: "partitionId",
+      kind: "number",
+      cell: (task) => task.partitionId,
+      hidden: !any(
+        ({ index, partitionId }) => partitionId !== undefined && (more || partitionId !== index),
+      ),
+    },
     {
       title: "Attempt",
       sort: "attempt",
@@ -42,7 +75,11 @@ function taskColumns(run: Run, stage: Stage, rows: Task[], sort: string): Column
       cell: (task) => `${task.attempt}${task.speculative ? " (speculative)" : ""}`,
       hidden: !more && !any((task) => task.attempt > 0),
     },
-    { title: "Status", sort: "status", cell: (task) => <Status status={task.status} /> },
+    {
+      title: "Status",
+      sort: "status",
+      cell: (task) => <Status status={task.resubmitted ? "resubmitted" : task.status} />,
+    },
     {
       title: "Executor",
       sort: "executorId",
@@ -60,7 +97,10 @@ function taskColumns(run: Run, stage: Stage, rows: Task[], sort: string): Column
       title,
       sort: name,
       kind: "number",
-      cell: (task) => format(task.metrics[name]),
+      cell: (task) =>
+        format(
+          task.metrics[name] ?? (name === "duration" && task.status !== "RUNNING" ? 0 : undefined),
+        ),
       hidden: !(main || more) || !(name in stage.metrics || any((task) => task.metrics[name])),
     })),
     {
@@ -72,13 +112,6 @@ function taskColumns(run: Run, stage: Stage, rows: Task[], sort: string): Column
       title: "Logs",
       cell: (task) => <LogLinks logs={logs.get(task.executorId)} />,
       hidden: !any((task) => Object.keys(logs.get(task.executorId) ?? {}).length > 0),
-    },
-    {
-      title: "Error",
-      sort: "error",
-      kind: "wide",
-      cell: ({ error, cause }) => error && <LongText text={error} headline={cause} />,
-      hidden: !any((task) => task.error),
     },
   ];
   const sorted = sort.replace(/^-/, "");
@@ -111,14 +144,19 @@ export function Tasks({ stage }: { stage: Stage }): VNode {
   const run = useRun();
   const paging = pagingOf("", "id", 25);
   const task = numberParam("task");
-  const filters = { status: param("status"), executor: param("executor"), q: param("q") };
-  const list = useResource<{ total: number; statuses: Record<string, number>; rows: Task[] }>(
+  const status = param("status");
+  const filters = {
+    ...(status === "RESUBMITTED" ? { resubmitted: "true" } : { status }),
+    executor: param("executor"),
+    q: param("q"),
+  };
+  const list = useResource<TaskPage>(
     stageRoute(run, stage, "tasks", { ...pagingParams(paging), ...filters, task }),
   );
   const place = useRef<HTMLDivElement>(null);
   const shown = useRef("");
-  // These two are chosen by links from elsewhere on the page.
-  const chosen = `${task ?? ""}${filters.executor ?? ""}`;
+  // These are chosen by links from elsewhere on the page.
+  const chosen = [task, filters.executor, status].join("");
   useEffect(() => {
     if (list.loading || chosen === shown.current) return;
     shown.current = chosen;
@@ -129,7 +167,11 @@ export function Tasks({ stage }: { stage: Stage }): VNode {
     <>
       {task === undefined ? (
         <>
-          <Chips name="status" label="Status" counts={list.data?.statuses ?? {}} />
+          <Chips
+            name="status"
+            label="Status"
+            counts={{ ...list.data?.statuses, RESUBMITTED: list.data?.resubmitted ?? 0 }}
+          />
           <ExecutorChoice stage={stage} />
           <SearchBox name="q" label="Search id, host or error" />
         </>
@@ -151,8 +193,20 @@ export function Tasks({ stage }: { stage: Stage }): VNode {
                 total={total}
                 paging={paging}
                 empty="No task of this stage attempt matches."
+                below={({ error, cause }) =>
+                  rows.length > 1 &&
+                  error && (
+                    <div class="bad">
+                      <LongText text={error} headline={cause} />
+                    </div>
+                  )
+                }
               />
-              {rows.length === 1 && rows[0]?.error && <pre>{rows[0].error}</pre>}
+              {rows.length === 1 && rows[0]?.error && (
+                <pre class="wrap" tabIndex={0}>
+                  {rows[0].error}
+                </pre>
+              )}
             </>
           )}
         </Loaded>

@@ -1,6 +1,7 @@
 // What the `streaming` routes answer.
 
 import type { Rows } from "../../lib/rows";
+import type { Run } from "../../lib/run";
 
 type Batch = Rows["batches"];
 type Input = Pick<Batch, "numInputRows" | "inputRowsPerSecond" | "processedRowsPerSecond">;
@@ -35,6 +36,12 @@ export interface Report extends Batch {
 }
 
 export type StreamingRun = Rows["streaming_runs"] & { lastProgress?: Report };
+
+/** A stream whose end was never logged runs only as long as its application does. */
+export function statusOf({ attempt: { outcome } }: Run, { status }: StreamingRun): string {
+  if (status !== "RUNNING" || outcome === "running") return status;
+  return outcome === "vanished" ? "VANISHED" : "UNFINISHED";
+}
 
 /** Up to its end or, while it runs, its latest report. */
 export function lengthOf({ startTime, endTime, lastProgress }: StreamingRun): number | undefined {
