@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -17,16 +18,20 @@ const env = {
   SPARK_LOCAL_IP: "127.0.0.1",
 };
 
-function startDriver(t, logs) {
+function startDriver(t, logs, signal) {
   const settings = ["eventLog.enabled=true", `eventLog.dir=${logs}`, "ui.enabled=false"];
   const script = fileURLToPath(new URL("paused_job.py", import.meta.url));
   const driver = spawn(
     submit,
-    ["--master=local[1]", ...settings.flatMap((each) => ["--conf", `spark.${each}`]), script],
-    { env, cwd: scratchFolder(), stdio: ["pipe", "ignore", "ignore"] },
+    [
+      "--master=local[1]",
+      ...settings.flatMap((each) => ["--conf", `spark.${each}`]),
+      script,
+      signal,
+    ],
+    { env, cwd: scratchFolder(), stdio: "ignore" },
   );
   t.after(() => driver.kill());
-  return driver;
 }
 
 async function jobsOnSparksServer(t, logs, id) {
@@ -60,12 +65,13 @@ test(
     page.setDefaultTimeout(120_000);
     await page.goto(server.url);
 
-    const driver = startDriver(t, logs);
+    const signal = join(scratchFolder(), "go-on");
+    startDriver(t, logs, signal);
     await page.getByRole("link", { name: "paused" }).first().click();
     await page.getByRole("link", { name: "Jobs", exact: true }).click();
     await shows(rows(page, "Jobs"), /first.*Succeeded/);
     await shows(page.locator(".run-heading"), "Running");
-    driver.stdin.end("\n");
+    writeFileSync(signal, "");
     await shows(rows(page, "Jobs"), /second.*Succeeded/);
     await shows(page.locator(".run-heading"), "took");
 

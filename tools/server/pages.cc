@@ -5,6 +5,7 @@
 
 #include "store/base/text.h"
 #include "tools/fleet/tune.h"
+#include AFTERGLOW_WEB_SUMS
 
 // The assembler copies a file in, and ends it with a NUL. C++ has no way to before C++26.
 #define AFTERGLOW_EMBED(symbol, file)                                             \

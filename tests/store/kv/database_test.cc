@@ -55,7 +55,7 @@ TEST(DatabaseTest, RecordsInMemoryOverflowToDiskOnceTheyAreMany) {
   PutKeys(*database, {"a", "b"}, "old");
   const auto snapshot = database->TakeSnapshot();
   EXPECT_FALSE(std::filesystem::exists(dir / "overflow"));
-  PutKeys(*database, {"c"}, std::string(3 << 20, 'x'));
+  PutKeys(*database, {"c"}, std::string(17 << 20, 'x'));
   EXPECT_TRUE(std::filesystem::exists(dir / "overflow"));
   Batch batch;
   batch.Delete("a");

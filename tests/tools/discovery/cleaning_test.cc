@@ -169,7 +169,8 @@ TEST_F(Cleaning, LeavesALogThatWasReadUnderRetentionLimits) {
 TEST_F(Cleaning, LeavesArchives) {
   WriteFile(logs_ / "a.zip", Zip({{"a", SmallLog("a")}}));
   WriteFile(logs_ / "r.zip", Zip({{"events_1_r", LogHead("r")}, {"events_2_r", LogEnd()}}));
-  EXPECT_THAT(WhyAllStay(), testing::ContainsRegex("a.zip!/a: .* archive\n.*r.zip: .* archive\n"));
+  EXPECT_THAT(WhyAllStay(),
+              testing::ContainsRegex("a.zip!/a: .* tar file\n.*r.zip: .* tar file\n"));
 }
 
 TEST_F(Cleaning, LeavesARollingLogAmongOtherFiles) {

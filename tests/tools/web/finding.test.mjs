@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { eventLine, rows, scratchFolder, section, serve, shows } from "./site.mjs";
@@ -13,7 +13,7 @@ const FIRST_DAY = Date.parse("2026-08-14T00:00Z");
 
 function writeRun(
   id,
-  { name = "load", user = "bob", start = FIRST_DAY - HOUR, settings = {}, work = [] } = {},
+  { name = "load", user = "bob", start = FIRST_DAY - HOUR, settings = {}, work = [], attempt } = {},
   path = join(logs, id),
 ) {
   const events = [
@@ -27,7 +27,10 @@ function writeRun(
         "Classpath Entries": {},
       },
     ],
-    ["ApplicationStart", { "App Name": name, "App ID": id, Timestamp: start, User: user }],
+    [
+      "ApplicationStart",
+      { "App Name": name, "App ID": id, "App Attempt ID": attempt, Timestamp: start, User: user },
+    ],
     ...work,
     ["ApplicationEnd", { Timestamp: start + 1000 }],
   ];
@@ -99,6 +102,25 @@ writeRun("app-d", {
   work: failedQuery,
   settings: { "spark.hadoop.fs.azure.account.key.shop.dfs.core.windows.net": "hunter2" },
 });
+for (const attempt of ["1", "2"]) writeRun("twice", { attempt }, join(logs, `twice_${attempt}`));
+const quiet = new Date(Date.now() - 2 * HOUR);
+writeFileSync(
+  join(logs, "gone.inprogress"),
+  eventLine("LogStart", { "Spark Version": "4.1.2" }) +
+    eventLine("ApplicationStart", {
+      "App Name": "gone",
+      "App ID": "gone",
+      Timestamp: 1e12,
+      User: "bob",
+    }) +
+    eventLine("org.apache.spark.sql.streaming.StreamingQueryListener$QueryStartedEvent", {
+      id: "q",
+      runId: "r",
+      name: "clicks",
+      timestamp: new Date(1e12).toISOString(),
+    }),
+);
+utimesSync(join(logs, "gone.inprogress"), quiet, quiet);
 for (let n = 0; n < 120; ++n) writeRun(`old-${n}`);
 writeRun("old-7", {}, join(logs, "twin-of-7"));
 writeRun("dotted", {}, join(logs, ".dotted"));
@@ -182,7 +204,7 @@ pageTest(
 );
 
 pageTest("Logs tells of duplicates, dot-files and failing roots", "/logs?q=old-7", async (page) => {
-  await shows(rows(page, "Logs"), /duplicate|the same/);
+  await shows(rows(page, "Logs"), "duplicate");
   await page.getByRole("searchbox").fill("dot");
   await shows(rows(page, "Logs"), ".dottedits name starts with a dot");
   await page.getByRole("searchbox").fill(".crc");
@@ -251,4 +273,15 @@ pageTest(
     }
     assert.match(await text("/api/v1/applications/app-d/environment"), /hunter2/);
   },
+);
+
+pageTest("switching attempts keeps the tab", "/history/twice/2/executors/", async (page) => {
+  await page.locator(".run-heading").getByRole("link", { name: "1", exact: true }).click();
+  await page.waitForURL("/history/twice/1/executors/");
+});
+
+pageTest(
+  "a vanished application's stream is not running",
+  "/history/gone/StreamingQuery/",
+  (page) => shows(rows(page, "Streaming queries"), /clicks.*Vanished/),
 );

@@ -80,7 +80,7 @@ pageTest("the costliest operator leads to its metrics and its stage", QUERY, asy
   await page.locator(".costliest button").first().click();
   await shows(panel(page), "HashAggregate", "2.9 s", "min 123 ms · median 641 ms · max 673 ms");
   const link = panel(page).getByRole("link", { name: "in stage 1.0, task 4" }).first();
-  assert.equal(await link.getAttribute("href"), `${APP}/stages/stage/?id=1&attempt=0`);
+  assert.equal(await link.getAttribute("href"), `${APP}/stages/stage/?id=1&attempt=0&task=4`);
   await page.goBack();
   await shows(page.locator(".costliest"), "time in aggregation build");
 });
@@ -157,3 +157,12 @@ pageTest("a stage's graph marks a cached RDD", "/history/local-1798212754468/", 
   await page.goto(`/history/local-1798212754468/stages/stage/?id=${stageId}&graph=open`);
   await shows(item(page, `${stageId}.${id}`).locator(".figure"), "cached");
 });
+
+pageTest(
+  "each branch of a reused exchange has its own rows",
+  `${APP}/SQL/execution/?id=4`,
+  async (page) => {
+    await shows(page.locator(".graph"), "6,000 rows");
+    assert.doesNotMatch(await page.locator(".graph").textContent(), /12,000/);
+  },
+);

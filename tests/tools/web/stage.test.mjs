@@ -204,13 +204,13 @@ pageTest("the routes of a wide stage", "/", async ({ request }) => {
 });
 
 pageTest(
-  "among many hosts, skewed input is found, and an exact id comes first",
+  "among many hosts, skewed input stands out, and an exact id comes first",
   stagePage("wide", "id=0&sort=-inputBytes"),
   async (page) => {
-    await shows(section(page, "Findings"), "Task 1234");
+    await shows(rows(page, "Task metrics"), /Input1.0 KiB.*1.0 GiB/);
     await shows(rows(page, "Tasks").first(), /^1234.*host-34.example.*1.0 GiB/);
     await section(page, "Tasks").getByRole("searchbox").fill("11 ");
-    await shows(rows(page, "Tasks").first(), /^1111Success11host-11/);
+    await shows(rows(page, "Tasks").first(), /^1111✓ Success11host-11/);
     await shows(rows(page, "Tasks").nth(1), "host-11.example");
     await page.goto(stagePage("wide", "id=0&sort=-executorId"));
     await shows(rows(page, "Tasks").first(), "host-49.example");
@@ -262,5 +262,17 @@ pageTest(
       .getByRole("link", { name: "2", exact: true })
       .click();
     await showsTasks(page, [14, 16, 18, 19]);
+  },
+);
+
+// Its log has 18 task ends with the reason Resubmitted, all on executor 1.
+pageTest(
+  "resubmitted tasks are shown as such",
+  stagePage("app-resubmitted-a", "id=0&attempt=0"),
+  async (page) => {
+    await shows(section(page, "Stage 0"), "18 resubmitted");
+    await rows(page, "Totals by executor").locator("a[href*=RESUBMITTED]").click();
+    await showsTasks(page, [0, 1, 4, 5, 8, 9, 12, 13, 16, 17, 20, 21, 24, 25, 28, 29, 32, 33]);
+    await shows(rows(page, "Tasks").first(), "Resubmitted");
   },
 );

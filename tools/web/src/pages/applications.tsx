@@ -46,7 +46,15 @@ const columnsFor = (rows: Attempt[]): Column<Attempt>[] => [
   })),
   { title: "Started", sort: "startTime", cell: (row) => instant(row.startTime) },
   { title: "Duration", sort: "duration", kind: "number", cell: (row) => duration(row.duration) },
-  { title: "Spark", sort: "sparkVersion", cell: (row) => row.sparkVersion },
+  {
+    title: "Spark",
+    sort: "sparkVersion",
+    cell: (row) => (
+      <span class="clip facet" title={row.sparkVersion}>
+        {row.sparkVersion}
+      </span>
+    ),
+  },
   {
     title: "Log",
     sort: "logSize",

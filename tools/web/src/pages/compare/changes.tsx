@@ -61,7 +61,7 @@ type Kind = typeof QUERIES;
 function link({ noun, page }: Kind, attempt: AttemptName, id: number | undefined): VNode {
   if (id === undefined) return <span class="muted">not run</span>;
   return (
-    <a href={pageOf(attempt, page, { id })}>
+    <a class="within-text" href={pageOf(attempt, page, { id })}>
       {noun} {id}
     </a>
   );

@@ -46,7 +46,10 @@ export function Verdict({ comparison }: { comparison: Comparison }): VNode {
           [
             "Baseline",
             <>
-              <a href={pageOf(baseline)}>{nameOf(baseline)}</a> {comparison.baselineName}
+              <a class="within-text" href={pageOf(baseline)}>
+                {nameOf(baseline)}
+              </a>{" "}
+              {comparison.baselineName}
             </>,
           ],
           ["Its start", instant(comparison.baselineStartTime)],
