@@ -15,6 +15,7 @@ const PAGES = [
   "/history/app-20261225153253-0000/jobs/job/?id=1",
   "/history/app-20261225153253-0000/stages/stage/?id=2",
   "/history/app-20261225153342-0000/stages/",
+  "/history/app-20261225153342-0000/stages/stage/?id=1",
   "/history/app-20261225153342-0000/executors/",
   "/history/app-20261225153342-0000/environment/",
   "/history/local-1798212754468/storage/",

@@ -8,7 +8,7 @@ import { Status } from "./components/status";
 import { duration, instant } from "./lib/format";
 import { LIST_REFRESH_PERIOD, ownApi, RefreshPeriod, useResource } from "./lib/resource";
 import { address, param } from "./lib/router";
-import { CurrentRun, pageOf, Run, type Attempt, type Outcome } from "./lib/run";
+import { CurrentRun, pageOf, Run, type Attempt } from "./lib/run";
 import { SITE } from "./lib/site";
 import { ComparePage } from "./pages/compare";
 import { DriverLogPage } from "./pages/driver_log";
@@ -50,13 +50,14 @@ const TABS: { title: string; path: string; pages: Record<string, FunctionCompone
     : []),
 ];
 
-// A vanished run may only be idle.
-const REFRESH_PERIODS: Record<Outcome, number> = {
-  running: 2000,
-  vanished: 30_000,
-  succeeded: 0,
-  failed: 0,
-};
+/** A run that is not here may be a log that the server has yet to find. */
+function refreshPeriodOf(attempt: Attempt | undefined): number {
+  if (!attempt) return LIST_REFRESH_PERIOD;
+  if (attempt.outcome === "running") return 2000;
+  if (attempt.outcome === "vanished") return 30_000; // It may only be idle.
+  // An outcome can be known a moment before the log is closed.
+  return attempt.endTime === undefined ? LIST_REFRESH_PERIOD : 0;
+}
 
 /** `attempts` are newest first. YARN asks for attempt 1 even if the log has no attempt id. */
 function attemptNamed(attempts: Attempt[], id: string | undefined): Attempt | undefined {
@@ -175,12 +176,7 @@ function Attempts({
   const shown = useRef<string>();
   const attempt = attemptNamed(found.data?.attempts ?? [], attemptId ?? shown.current);
   shown.current = attemptId === undefined ? attempt?.attemptId : undefined;
-  // One that is not here may be a log that the server has yet to find.
-  const period = attempt
-    ? REFRESH_PERIODS[attempt.outcome]
-    : found.loading
-      ? 0
-      : LIST_REFRESH_PERIOD;
+  const period = found.loading ? 0 : refreshPeriodOf(attempt);
   useEffect(() => onPeriod(period), [period, onPeriod]);
   return (
     <Loaded
