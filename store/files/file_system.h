@@ -59,9 +59,9 @@ class FileVisitor {
   // May be asked before a file or folder is looked at, where that saves work.
   virtual bool Wants(const std::string& /*path*/) { return true; }
   virtual void OnFile(FileInfo file) = 0;
-  // May be told that all the files directly in `folder` have come.
   // In place of the others, for a name that starts with a dot and is not looked at.
   virtual void OnHidden(const std::string& /*path*/) {}
+  // May be told that all the files directly in `folder` have come.
   virtual void OnFolderEnd(const std::string& /*folder*/) {}
 };
 

@@ -8,6 +8,7 @@
 
 #include "store/model/error_text.h"
 #include "tools/analysis/rule.h"
+#include "tools/analysis/totals.h"
 
 namespace afterglow {
 namespace {
@@ -196,10 +197,9 @@ void CheckExecutorLoss(const Run& run, Findings& findings) {
     findings.push_back(
         {.millis_lost = loss.millis_lost,
          .hazard = true,
-         .summary =
-             fmt::format("Executor {} on {} was lost after {}, with {}: {}", id, executor.host,
-                         TimeText(when - std::clamp(executor.add_time, run.time().begin, when)),
-                         CountText(loss.tasks, "task"), RootErrorOf(reason).Text()),
+         .summary = fmt::format("Executor {} on {} was lost after {}, with {}: {}", id,
+                                executor.host, TimeText(LifeOf(run, executor).length()),
+                                CountText(loss.tasks, "task"), RootErrorOf(reason).Text()),
          .advice = std::string(AdviceOnLoss(run, reason)),
          .evidence = {{"lostTasks", loss.tasks},
                       {"lostTaskMillis", loss.task_millis},

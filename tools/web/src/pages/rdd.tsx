@@ -9,6 +9,7 @@ import { bytes } from "../lib/format";
 import { useResource } from "../lib/resource";
 import { numberParam } from "../lib/router";
 import { useRun, type Run } from "../lib/run";
+import type { Executor } from "./executors/executor";
 
 interface Stored {
   memoryUsed: number;
@@ -22,11 +23,6 @@ interface Share extends Stored {
   offHeapMemoryUsed?: number;
   onHeapMemoryRemaining?: number;
   offHeapMemoryRemaining?: number;
-}
-
-interface ExecutorName {
-  id: string;
-  hostPort: string;
 }
 
 interface Partition extends Stored {
@@ -51,7 +47,7 @@ const sizeColumns = <Row extends Stored>(): Column<Row>[] => [
 ];
 
 /** Spark names the executor of a share by its address. */
-function shareColumns(run: Run, shares: Share[], executors: ExecutorName[]): Column<Share>[] {
+function shareColumns(run: Run, shares: Share[], executors: Executor[]): Column<Share>[] {
   const hidden = !shares.some((share) => share.offHeapMemoryUsed || share.offHeapMemoryRemaining);
   const byHeap: Column<Share>[] = [
     numberColumn("On heap", (share) => share.onHeapMemoryUsed, bytes),
@@ -93,7 +89,7 @@ function partitionColumns(run: Run): Column<Partition>[] {
 
 function RddDetails({ rdd }: { rdd: Rdd }): VNode {
   const run = useRun();
-  const executors = useResource<ExecutorName[]>(run.spark("executors")).data ?? [];
+  const executors = useResource<Executor[]>(run.spark("executors")).data ?? [];
   const shares = rdd.dataDistribution ?? [];
   return (
     <>
